@@ -1,0 +1,1 @@
+"""Stance and bias detection with graph neural networks."""

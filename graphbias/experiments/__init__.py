@@ -1,0 +1,1 @@
+"""Recipes, and the grid of splits, variants and seeds that runs them."""

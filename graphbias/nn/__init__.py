@@ -1,0 +1,1 @@
+"""Encoders, graph layers, heads and losses."""

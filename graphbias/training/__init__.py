@@ -1,0 +1,1 @@
+"""The Ignite loop and its checkpoints."""

@@ -1,0 +1,1 @@
+"""Text to graphs of word and sentence nodes, with pragmatics weights."""

@@ -1,0 +1,1 @@
+"""What both ``graphs`` and ``graphbias`` need: errors, progress, files and the cache."""

@@ -1,0 +1,105 @@
+"""A size-capped store of computed values, which several processes can share."""
+
+import hashlib
+import json
+import os
+import sqlite3
+import zlib
+from collections.abc import Iterable, Iterator, Mapping
+from contextlib import closing, contextmanager
+from pathlib import Path
+
+from platformdirs import user_cache_path
+
+from graphs.support import progress
+from graphs.support.errors import UserError
+
+DEFAULT_GIGABYTES = 10.0
+_FILE = "values-1.sqlite"
+_KEYS_A_QUERY = 500
+
+
+def cache_folder() -> Path:
+    """Where downloads and computed values are kept. ``GRAPHBIAS_CACHE`` moves it."""
+    return Path(os.environ.get("GRAPHBIAS_CACHE") or user_cache_path("graphbias")).expanduser()
+
+
+def fingerprint(*parts: object) -> str:
+    """A stable digest of values that JSON can hold."""
+    return hashlib.sha256(json.dumps(parts, sort_keys=True).encode()).hexdigest()
+
+
+class Cache:
+    """Bytes by string key, in one SQLite file whose oldest entries go when it outgrows its cap.
+
+    ``context`` is all else that the values depend on: their kind, their format version, the
+    options and the model. An entry that fails its checksum is missing, so it is computed again.
+    """
+
+    def __init__(self, *context: object) -> None:
+        self._prefix = fingerprint(*context).encode()
+
+    def get_many(self, keys: Iterable[str]) -> dict[str, bytes]:
+        """The values that are there, by key."""
+        wanted = {self._digest(key): key for key in keys}
+        digests = list(wanted)
+        found: dict[str, bytes] = {}
+        with _unless_unusable(), _connect() as database:
+            for start in range(0, len(digests), _KEYS_A_QUERY):
+                some = digests[start : start + _KEYS_A_QUERY]
+                marks = ",".join("?" * len(some))
+                query = f"SELECT key, checksum, value FROM entries WHERE key IN ({marks})"
+                for digest, checksum, value in database.execute(query, some):
+                    if zlib.crc32(value) == checksum:
+                        found[wanted[digest]] = value
+        return found
+
+    def put_many(self, values: Mapping[str, bytes]) -> None:
+        """Store the values in one transaction."""
+        if not values:
+            return
+        rows = ((self._digest(key), zlib.crc32(value), value) for key, value in values.items())
+        with _unless_unusable(), _connect() as database:
+            database.executemany("INSERT OR REPLACE INTO entries VALUES (?, ?, ?)", rows)
+            _evict(database)
+
+    def _digest(self, key: str) -> bytes:
+        return hashlib.sha256(self._prefix + key.encode(errors="surrogatepass")).digest()
+
+
+@contextmanager
+def _connect() -> Iterator[sqlite3.Connection]:
+    cache_folder().mkdir(parents=True, exist_ok=True)
+    with closing(sqlite3.connect(cache_folder() / _FILE, timeout=60)) as database, database:
+        # Checksums catch what a power cut tears, so there is no need to wait for the disk.
+        database.execute("PRAGMA synchronous = OFF")
+        database.execute(
+            "CREATE TABLE IF NOT EXISTS entries (key BLOB PRIMARY KEY, checksum INT, value BLOB)"
+        )
+        yield database
+
+
+@contextmanager
+def _unless_unusable() -> Iterator[None]:
+    """Let the work go on without the cache when that is read-only, full or damaged."""
+    try:
+        yield
+    except (OSError, sqlite3.OperationalError) as error:
+        progress.note(f"The cache in {cache_folder()} can't be used ({error}).")
+    except sqlite3.DatabaseError:
+        (cache_folder() / _FILE).unlink(missing_ok=True)
+
+
+def _evict(database: sqlite3.Connection) -> None:
+    setting = os.environ.get("GRAPHBIAS_CACHE_GB") or DEFAULT_GIGABYTES
+    try:
+        cap = float(setting) * 1e9
+    except ValueError:
+        raise UserError(f"GRAPHBIAS_CACHE_GB is {setting!r}. Give it a number.") from None
+    used = (
+        "SELECT (page_count - freelist_count) * page_size"
+        " FROM pragma_page_count, pragma_freelist_count, pragma_page_size"
+    )
+    oldest = "DELETE FROM entries WHERE rowid = (SELECT min(rowid) FROM entries)"
+    while database.execute(used).fetchone()[0] > cap and database.execute(oldest).rowcount:
+        pass
