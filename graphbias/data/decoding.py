@@ -1,0 +1,44 @@
+"""Text files in the encodings that people save them in."""
+
+from collections.abc import Iterator
+from contextlib import contextmanager
+from pathlib import Path
+from typing import TextIO
+
+from charset_normalizer import from_bytes
+
+from graphs.support.errors import UserError
+
+# In order of preference: nearly any bytes are valid cp1252, and hardly any are UTF-8 by chance.
+_ENCODINGS = {"utf_8": "utf-8-sig", "utf_16": "utf-16", "cp1252": "cp1252"}
+_BLOCK = 1 << 16
+
+
+@contextmanager
+def open_text(path: Path) -> Iterator[TextIO]:
+    """The file as a stream of text, without its byte-order mark and with its own line ends."""
+    unreadable = f"{path} isn't text in UTF-8, UTF-16 or Windows-1252 throughout. Save it as UTF-8."
+    matches = from_bytes(
+        _telling_block(path), cp_isolation=[*_ENCODINGS], threshold=1e9, preemptive_behaviour=False
+    )
+    possible = {name for match in matches for name in match.could_be_from_charset}
+    encoding = next((codec for name, codec in _ENCODINGS.items() if name in possible), None)
+    if encoding is None:
+        raise UserError(unreadable)
+    try:
+        with path.open(encoding=encoding, newline="") as file:
+            yield file
+    except UnicodeDecodeError:
+        raise UserError(unreadable) from None
+
+
+def _telling_block(path: Path) -> bytes:
+    """The first block that isn't plain ASCII, so that a long file is never held whole."""
+    with path.open("rb") as file:
+        while (block := file.read(_BLOCK)) and block.isascii():
+            pass
+        whole = bytearray(block)
+        # Two ASCII bytes at an even offset end a character in each of the encodings.
+        while not whole[-2:].isascii() and (more := file.read(2)):
+            whole += more
+    return bytes(whole)

@@ -1,0 +1,129 @@
+"""From rows of cells, as in a CSV file or a worksheet, to a header and its records."""
+
+from collections import Counter
+from collections.abc import Iterator, Sequence
+from itertools import chain, islice
+from pathlib import Path
+from typing import Any
+
+from graphbias.data.columns import free_name, role_of
+from graphbias.data.values import spell
+from graphs.support import progress
+from graphs.support.errors import UserError
+
+Cells = list[Any]
+Table = tuple[list[str], Iterator[Cells]]
+
+HEAD_ROWS = 100
+_MOST_TITLE_ROWS = 10
+
+
+def find_header(head: Sequence[Cells]) -> int | None:
+    """Which of a file's first rows is the header. Titles above it fill fewer cells than it does."""
+    filled = {place: size for place, row in enumerate(head) if (size := _filled(row))}
+    places = list(filled)
+    if not places:
+        return None
+    candidates = [
+        place
+        for rank, place in enumerate(places[: _MOST_TITLE_ROWS + 1])
+        if all(filled[above] < filled[place] for above in places[:rank])
+        # A title can be as wide as a one-column table, and then only a gap sets it apart.
+        or (place - 1 not in filled and all(filled[above] == 1 for above in places[:rank]))
+    ]
+    known = max(candidates, key=lambda place: known_names(head[place]))
+    if known_names(head[known]):
+        return known
+    # With no familiar name to go by, only lone cells above a regular table count as a title.
+    table = [place for place in places if _extent(head[place]) > 1]
+    if len(table) > 1 and table[0] in candidates:
+        below = [place for place in places if place > table[0]]
+        if len(table) > len(below) and all(filled[at] <= filled[table[0]] for at in below):
+            return table[0]
+    return places[0]
+
+
+def known_names(row: Cells) -> int:
+    """How many cells are usual names of columns."""
+    return sum(isinstance(cell, str) and role_of(cell) is not None for cell in row)
+
+
+def to_table(rows: Iterator[tuple[int, Cells]], path: Path, *, delimiter: str | None) -> Table:
+    """The names and records in numbered rows. ``delimiter`` is ``None`` for a worksheet."""
+    head = list(islice(rows, HEAD_ROWS))
+    start = find_header([row for _, row in head])
+    if start is None:
+        raise UserError(f"{path} is empty. It needs a header row, then a row for each text.")
+    line, header = head[start]
+    if any(_filled(row) for _, row in head[:start]):
+        progress.note(f"{path}: the header is on line {line}; what stands above it is left out.")
+    body = head[start + 1 :]
+    # Spreadsheets pad rows with empty cells. A column with no name counts when it holds something.
+    used = max((_extent(row) for _, row in body), default=0)
+    width = max(_extent(header), used if delimiter is None else min(used, len(header)))
+    names = _names([*header, *[None] * width][:width], path, line)
+    return names, _records(chain(body, rows), width, path, delimiter)
+
+
+def check_distinct(names: Sequence[str], source: str) -> None:
+    """Refuse a name that stands for two columns."""
+    for name, times in Counter(names).items():
+        if times > 1:
+            raise UserError(f"{source} has {times} columns named {name!r}. Give each its own name.")
+
+
+def _names(header: Cells, path: Path, line: int) -> list[str]:
+    names = [spell(cell).strip() for cell in header]
+    check_distinct([name for name in names if name], f"{path}, line {line}: the header")
+    return [name or free_name(f"column_{at}", names) for at, name in enumerate(names, start=1)]
+
+
+def _records(
+    rows: Iterator[tuple[int, Cells]], width: int, path: Path, delimiter: str | None
+) -> Iterator[Cells]:
+    empty = None if delimiter is None else ""
+    blanks = 0
+    for line, row in rows:
+        if width == 1:
+            # Here a blank row is an empty text, unless nothing follows it.
+            if not row:
+                blanks += 1
+                continue
+            yield from ([empty] for _ in range(blanks))
+            blanks = 0
+        elif not (row and isinstance(row[0], str) and row[0].strip()) and not _filled(row):
+            blanks += 1
+            continue
+        if len(row) != width:
+            if _filled(row[width:]) or (len(row) < width and delimiter is not None):
+                raise _ragged(path, line, len(row), width, delimiter)
+            row = [*row, *[empty] * width][:width]
+        yield row
+    if blanks:
+        progress.note(f"{path}: skipped {blanks:,} blank {'row' if blanks == 1 else 'rows'}.")
+
+
+def _ragged(path: Path, line: int, cells: int, width: int, delimiter: str | None) -> UserError:
+    if delimiter is None:
+        fix = "Give every column that is in use a name in the header."
+    elif cells > width:
+        fix = f"Put double quotes around a text that holds {delimiter!r}."
+    else:
+        fix = "Add the missing cells, or put double quotes around a text that holds a line break."
+    return UserError(
+        f"{path}, line {line}: the row has {cells} {'cell' if cells == 1 else 'cells'} "
+        f"and the header has {width}.\n{fix}"
+    )
+
+
+def _is_blank(cell: object) -> bool:
+    return cell is None or (isinstance(cell, str) and not cell.strip())
+
+
+def _filled(row: Cells) -> int:
+    return sum(not _is_blank(cell) for cell in row)
+
+
+def _extent(row: Cells) -> int:
+    """The number of cells up to the last one that holds something."""
+    return max((at for at, cell in enumerate(row, start=1) if not _is_blank(cell)), default=0)

@@ -1,0 +1,110 @@
+"""Reading JSON Lines and JSON arrays of records, a record at a time."""
+
+import json
+import re
+from collections.abc import Iterator
+from pathlib import Path
+from typing import Any, TextIO
+
+from graphbias.data.decoding import open_text
+from graphbias.data.grid import Table, check_distinct
+from graphbias.data.values import to_json
+from graphs.support.errors import UserError
+
+_BLOCK = 1 << 18
+_CONTENT = re.compile(r"\S")
+_SURROGATE_ESCAPE = re.compile(r"\\u[dD][89a-fA-F]")
+_SURROGATE = re.compile("[\ud800-\udfff]")
+_EXPECTED = 'Give one object a line or an array of objects, such as {"text": "..."}.'
+
+
+def read_json(path: Path) -> Table:
+    """The names and records of a file. A key that a record lacks has the value ``None``."""
+    # A first pass finds the keys, since the last record may bring a new one.
+    keys = list(dict.fromkeys(key for record in _records(path) for key in record))
+    if not keys:
+        raise UserError(f"{path} is empty. {_EXPECTED}")
+    return keys, ([record.get(key) for key in keys] for record in _records(path))
+
+
+def _records(path: Path) -> Iterator[dict[str, Any]]:
+    with open_text(path) as file:
+        stream = _Stream(file, path)
+        if stream.take("["):
+            while not stream.take("]"):
+                yield stream.record()
+                if not stream.take(",") and stream.peek() != "]":
+                    raise stream.error("the array goes on without a comma, or is cut short.")
+            if stream.peek():
+                raise stream.error("there is more after the end of the array.")
+        elif stream.peek():
+            first = stream.record()
+            if not stream.peek() and all(isinstance(v, list | dict) for v in first.values()):
+                raise stream.error("the file is one object that holds lists or objects.")
+            yield first
+            while stream.peek():
+                yield stream.record()
+
+
+class _Stream:
+    """A window on a JSON text that moves on as records are taken from it."""
+
+    def __init__(self, file: TextIO, path: Path) -> None:
+        self._file, self._path = file, path
+        self._text, self._at, self._first_line = "", 0, 1
+        self._decoder = json.JSONDecoder(object_pairs_hook=self._object, strict=False)
+
+    def peek(self) -> str:
+        """The next character that isn't white space, or ``""`` at the end."""
+        while not (content := _CONTENT.search(self._text, self._at)):
+            if not self._read_more():
+                return ""
+        self._at = content.start()
+        return content[0]
+
+    def take(self, character: str) -> bool:
+        found = self.peek() == character
+        self._at += found
+        return found
+
+    def record(self) -> dict[str, Any]:
+        if self.peek() != "{":
+            raise self.error("this isn't a JSON object.")
+        while True:
+            try:
+                record, end = self._decoder.raw_decode(self._text, self._at)
+                break
+            except json.JSONDecodeError as error:
+                if not self._read_more():
+                    cause = error.msg.removesuffix(" at").removesuffix(" starting")
+                    raise self.error(f"the record isn't valid JSON ({cause}).") from None
+        if _SURROGATE_ESCAPE.search(self._text, self._at, end) and (
+            half := _SURROGATE.search(to_json(record))
+        ):
+            raise UserError(
+                f"{self._place()}: \\u{ord(half[0]):x} is half of a character, as when a text is "
+                "cut inside an emoji.\nDelete it."
+            )
+        self._at = end
+        return record
+
+    def error(self, cause: str) -> UserError:
+        return UserError(f"{self._place()}: {cause}\n{_EXPECTED}")
+
+    def _object(self, pairs: list[tuple[str, Any]]) -> dict[str, Any]:
+        found = dict(pairs)
+        if len(found) < len(pairs):
+            check_distinct([key for key, _ in pairs], f"{self._place()}: the record")
+        return found
+
+    def _place(self) -> str:
+        return f"{self._path}, line {self._line()}"
+
+    def _line(self) -> int:
+        return self._first_line + self._text.count("\n", 0, self._at)
+
+    def _read_more(self) -> bool:
+        # Doubling keeps a record that is longer than a block from being parsed many times over.
+        more = self._file.read(max(_BLOCK, len(self._text) - self._at))
+        self._text, self._at, self._first_line = self._text[self._at :] + more, 0, self._line()
+        return bool(more)

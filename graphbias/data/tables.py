@@ -1,0 +1,72 @@
+"""The one reader of users' tables."""
+
+from collections.abc import Iterator
+from itertools import islice
+from pathlib import Path
+
+import pandas as pd
+
+from graphbias.data.delimited import read_delimited
+from graphbias.data.grid import Table
+from graphbias.data.json_records import read_json
+from graphbias.data.parquet import read_parquet
+from graphbias.data.values import as_text
+from graphbias.data.xlsx import read_xlsx
+from graphs.support.errors import UserError
+
+__all__ = ["as_text", "read_chunks", "read_table"]
+
+_ROWS_AT_ONCE = 16_384
+
+
+def read_chunks(path: str | Path, rows: int = 2048) -> Iterator[pd.DataFrame]:
+    """A table in chunks of up to ``rows`` rows, indexed by the running row number from 0.
+
+    There is at least one chunk, so the columns are known even with no rows. CSV and TSV give
+    strings, with ``""`` for an empty cell. JSON, Parquet and xlsx keep their types and gaps.
+    """
+    path = Path(path)
+    start = 0
+    try:
+        for chunk in _chunks(path, rows):
+            chunk.index = pd.RangeIndex(start, start + len(chunk))
+            start += len(chunk)
+            yield chunk
+    except OSError as error:
+        raise UserError(f"{path} can't be read: {error.strerror or error}.") from None
+
+
+def read_table(path: str | Path) -> pd.DataFrame:
+    """The whole of a table, as `read_chunks` reads it."""
+    return pd.concat(read_chunks(path, _ROWS_AT_ONCE), ignore_index=True)
+
+
+def _chunks(path: Path, rows: int) -> Iterator[pd.DataFrame]:
+    if path.is_dir():
+        raise UserError(f"{path} is a folder. Name a table file.")
+    if not path.exists():
+        raise UserError(f"{path} doesn't exist. Check the name and the current folder.")
+    if not path.is_file():
+        raise UserError(f"{path} is a pipe or a device. Save the table as a file first.")
+    match path.suffix.lower():
+        case ".csv" | ".tsv" | ".tab" | ".txt":
+            return _batched(read_delimited(path), rows, str)
+        case ".jsonl" | ".ndjson" | ".json":
+            return _batched(read_json(path), rows, object)
+        case ".xlsx" | ".xlsm":
+            return _batched(read_xlsx(path), rows, object)
+        case ".parquet":
+            return read_parquet(path, rows)
+    raise UserError(
+        f"{path} doesn't end in the suffix of a table format that can be read.\n"
+        "Save it as .csv, .tsv, .jsonl, .json, .parquet or .xlsx."
+    )
+
+
+def _batched(table: Table, rows: int, dtype: type) -> Iterator[pd.DataFrame]:
+    names, records = table
+    batch = list(islice(records, rows))
+    while True:
+        yield pd.DataFrame(batch, columns=names, dtype=dtype)
+        if not (batch := list(islice(records, rows))):
+            return

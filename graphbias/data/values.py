@@ -1,0 +1,54 @@
+"""A table's cells as plain Python values or as text."""
+
+import json
+from datetime import date, time
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+
+def as_values(series: pd.Series) -> list[Any]:
+    """Python's own values, with ``None`` for each kind of missing one."""
+    return [
+        None if missing else value.tolist() if isinstance(value, np.generic | np.ndarray) else value
+        for value, missing in zip(series.tolist(), series.isna().tolist(), strict=True)
+    ]
+
+
+def as_text(series: pd.Series) -> list[str]:
+    """A string for each cell: a missing value is ``""``, and both 1 and 1.0 are ``"1"``.
+
+    Other tools turn a column of whole numbers into floats when it has a gap. Its labels and ids
+    should still match those of a file without one.
+    """
+    if isinstance(series.dtype, pd.StringDtype):
+        return series.fillna("").tolist()
+    return [
+        str(int(value)) if isinstance(value, float) and value.is_integer() else spell(value)
+        for value in as_values(series)
+    ]
+
+
+def spell(value: object) -> str:
+    """One value as a text format holds it. Dates are ISO 8601, and nested values are JSON."""
+    if isinstance(value, str):
+        return value
+    if value is None:
+        return ""
+    if isinstance(value, date | time):
+        return value.isoformat()
+    if isinstance(value, list | tuple | dict):
+        return to_json(value)
+    if isinstance(value, bytes):
+        return value.decode(errors="backslashreplace")
+    return str(value)
+
+
+def to_json(value: object) -> str:
+    """JSON on one line, with text for the types that JSON lacks."""
+    return json.dumps(value, ensure_ascii=False, default=_json_stand_in)
+
+
+def _json_stand_in(value: object) -> object:
+    return value.tolist() if isinstance(value, np.generic | np.ndarray) else spell(value)

@@ -1,0 +1,128 @@
+"""Writing tables a chunk at a time, whole or not at all."""
+
+import csv
+import sys
+from collections.abc import Callable, Iterator
+from contextlib import AbstractContextManager, ExitStack, contextmanager
+from functools import partial
+from pathlib import Path
+
+import pandas as pd
+
+from graphbias.data.parquet import parquet_writer
+from graphbias.data.values import as_values, spell, to_json
+from graphbias.data.xlsx import xlsx_writer
+from graphs.support.atomic import atomic_path
+from graphs.support.errors import UserError
+
+Write = Callable[[pd.DataFrame], None]
+
+
+@contextmanager
+def table_writer(path: str | Path | None) -> Iterator[Write]:
+    """Yield a function that appends a chunk of rows. All chunks have the same columns.
+
+    The suffix sets the format, and the file appears when the block ends without an error.
+    ``None`` is CSV in UTF-8 on standard output.
+    """
+    if path is None:
+        yield _delimited(_to_standard_output, ",")
+        return
+    path = Path(path)
+    writer = _WRITERS.get(path.suffix.lower())
+    if path.is_dir():
+        raise UserError(f"{path} is a folder. Name a file, such as {path / 'rows.csv'}.")
+    if writer is None:
+        raise UserError(
+            f"{path} doesn't end in the suffix of a table format that can be written.\n"
+            f"The choices are: {', '.join(_WRITERS)}."
+        )
+    with ExitStack() as stack:
+        with _explained(path):
+            append = stack.enter_context(writer(stack.enter_context(atomic_path(path))))
+
+        def write(chunk: pd.DataFrame) -> None:
+            with _explained(path):
+                append(chunk)
+
+        # The caller's own errors are not about this file, so they pass as they are.
+        yield write
+        with _explained(path):
+            stack.close()
+
+
+@contextmanager
+def _explained(path: Path) -> Iterator[None]:
+    try:
+        yield
+    except OSError as error:
+        raise UserError(
+            f"{path} can't be written: {error.strerror or error}. Choose another place."
+        ) from None
+
+
+def _to_standard_output(text: str) -> None:
+    # The text layer would use the console's encoding, and change line ends on Windows.
+    if hasattr(sys.stdout, "buffer"):
+        sys.stdout.flush()
+        sys.stdout.buffer.write(text.encode())
+        sys.stdout.buffer.flush()
+    else:
+        sys.stdout.write(text)
+
+
+class _Lines(list[str]):
+    """Collects the rows of a CSV writer, which quotes both CR and LF only if rows end in both."""
+
+    def write(self, row: str) -> None:
+        self.append(row.removesuffix("\r\n") + "\n")
+
+
+def _delimited(put: Callable[[str], object], delimiter: str) -> Write:
+    started = False
+
+    def write(chunk: pd.DataFrame) -> None:
+        nonlocal started
+        lines = _Lines()
+        writer = csv.writer(lines, delimiter=delimiter)
+        if not started:
+            writer.writerow(chunk.columns)
+            started = True
+        writer.writerows(zip(*(map(spell, as_values(c)) for _, c in chunk.items()), strict=True))
+        put("".join(lines))
+
+    return write
+
+
+@contextmanager
+def _delimited_writer(path: Path, delimiter: str) -> Iterator[Write]:
+    with path.open("w", encoding="utf-8", newline="") as file:
+        yield _delimited(file.write, delimiter)
+
+
+@contextmanager
+def _json_writer(path: Path, *, array: bool) -> Iterator[Write]:
+    with path.open("w", encoding="utf-8", newline="") as file:
+        separator = "\n"
+
+        def write(chunk: pd.DataFrame) -> None:
+            nonlocal separator
+            names = list(chunk.columns)
+            for row in zip(*(as_values(chunk[name]) for name in names), strict=True):
+                record = to_json(dict(zip(names, row, strict=True)))
+                file.write(separator + record if array else record + "\n")
+                separator = ",\n"
+
+        file.write("[" if array else "")
+        yield write
+        file.write("\n]\n" if array else "")
+
+
+_WRITERS: dict[str, Callable[[Path], AbstractContextManager[Write]]] = {
+    ".csv": partial(_delimited_writer, delimiter=","),
+    ".tsv": partial(_delimited_writer, delimiter="\t"),
+    ".jsonl": partial(_json_writer, array=False),
+    ".json": partial(_json_writer, array=True),
+    ".parquet": parquet_writer,
+    ".xlsx": xlsx_writer,
+}

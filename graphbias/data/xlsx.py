@@ -1,0 +1,147 @@
+"""Reading and writing Excel workbooks."""
+
+import math
+import re
+import warnings
+import zlib
+from collections.abc import Callable, Iterator
+from contextlib import ExitStack, closing, contextmanager
+from datetime import date, time
+from pathlib import Path
+from typing import Any
+from zipfile import BadZipFile
+
+import pandas as pd
+from openpyxl import Workbook, load_workbook
+from openpyxl.cell import WriteOnlyCell
+
+from graphbias.data.grid import Cells, Table, to_table
+from graphbias.data.values import as_values, spell
+from graphs.support import progress
+from graphs.support.errors import UserError
+
+MOST_ROWS = 1_048_575
+_MOST_COLUMNS = 16_384
+_MOST_CHARACTERS = 32_767
+_MOST_DIGITS = 15
+
+# The format spells a character that XML can't hold as _x000D_, and so also an underscore that
+# would be taken for the start of such a spelling.
+_UNSAFE = re.compile("[\x00-\x08\x0b-\x1f\ufffe\uffff]|_(?=x[0-9A-Fa-f]{4})")
+_ESCAPED = re.compile("_x(00[01][0-9A-F]|005F|FFF[EF])_", re.IGNORECASE)
+_DAMAGE = (BadZipFile, zlib.error, SyntaxError, LookupError, ValueError, TypeError, EOFError)
+
+
+def read_xlsx(path: Path) -> Table:
+    """The names and records of the first visible sheet that holds anything."""
+    return to_table(_rows(path), path, delimiter=None)
+
+
+def _rows(path: Path) -> Iterator[tuple[int, Cells]]:
+    try:
+        with _open(path, results=False) as book, ExitStack() as stack:
+            sheets = [
+                sheet
+                for sheet in book.worksheets
+                if sheet.sheet_state == "visible"
+                and any(cell.value is not None for _, row in _numbered(sheet) for cell in row)
+            ]
+            if not sheets:
+                return
+            title = sheets[0].title
+            if len(sheets) > 1:
+                progress.note(f"{path}: reading sheet {title!r}, the first of {len(sheets)}.")
+            results = None
+            for line, row in _numbered(sheets[0]):
+                shown = row
+                if any(cell.data_type == "f" for cell in row):
+                    # openpyxl gives formulas or their results, so both take a second reading.
+                    if results is None:
+                        results = _numbered(stack.enter_context(_open(path, results=True))[title])
+                    shown = next(cells for number, cells in results if number == line)
+                values = [_value(*cells) for cells in zip(row, shown, strict=True)]
+                while values and values[-1] is None:
+                    values.pop()
+                yield line, values
+    except _DAMAGE as error:
+        raise UserError(
+            f"{path} is damaged, has a password, or isn't an Excel workbook ({error}).\n"
+            "Save it again as .xlsx or .csv."
+        ) from None
+
+
+def _open(path: Path, *, results: bool) -> closing[Any]:
+    with warnings.catch_warnings(action="ignore"):  # about styles, which don't matter here
+        return closing(load_workbook(path, read_only=True, data_only=results))
+
+
+def _numbered(sheet: Any) -> Iterator[tuple[int, Any]]:
+    sheet.reset_dimensions()  # some programs state too small a size, which would cut rows off
+    return enumerate(sheet.iter_rows(), start=1)
+
+
+def _value(cell: Any, shown: Any) -> object:
+    value = shown.value
+    if value is None and shown.data_type in ("str", "inlineStr"):
+        return ""
+    if value is None and cell.data_type == "f":
+        # Never computed: mostly a text that starts with "=", saved by a script.
+        value = getattr(cell.value, "text", cell.value)
+    if isinstance(value, str):
+        return _ESCAPED.sub(lambda code: chr(int(code[1], 16)), value)
+    return value
+
+
+@contextmanager
+def xlsx_writer(path: Path) -> Iterator[Callable[[pd.DataFrame], None]]:
+    """Write chunks to one sheet, refusing what a sheet can't hold."""
+    book = Workbook(write_only=True)
+    sheet = book.create_sheet("Sheet1")
+    written: int | None = None
+
+    def refuse(cause: str) -> UserError:
+        return UserError(f"{path.name} can't hold {cause}.\nWrite .csv or .parquet instead.")
+
+    def cell(value: object, name: str, row: int) -> Any:
+        if value is None or _is_native(value):
+            return value
+        number = type(value) in (int, float) and _fits_a_number(value)
+        text = _UNSAFE.sub(lambda found: f"_x{ord(found[0]):04X}_", spell(value))
+        if len(text.encode("utf-16-le")) > 2 * _MOST_CHARACTERS:
+            raise refuse(
+                f"the {name} of row {row:,}: a cell has at most {_MOST_CHARACTERS:,} characters"
+            )
+        made = WriteOnlyCell(sheet, text)
+        # Left to itself, openpyxl takes "=..." for a formula and rounds floats to 16 digits.
+        made.data_type = "n" if number else "s"
+        return made
+
+    def write(chunk: pd.DataFrame) -> None:
+        nonlocal written
+        names = list(chunk.columns)
+        if (written or 0) + len(chunk) > MOST_ROWS or len(names) > _MOST_COLUMNS:
+            raise refuse(f"more than {MOST_ROWS:,} rows or {_MOST_COLUMNS:,} columns")
+        if written is None:
+            sheet.append([cell(name, "header", 0) for name in names])
+            written = 0
+        for row in zip(*(as_values(chunk[name]) for name in names), strict=True):
+            written += 1
+            sheet.append([cell(v, name, written) for v, name in zip(row, names, strict=True)])
+
+    try:
+        yield write
+    finally:
+        # Only saving removes openpyxl's temporary file. After a failure the draft is discarded.
+        book.save(path)
+
+
+def _is_native(value: object) -> bool:
+    """Whether a sheet holds the value exactly. It has no time zones and no dates before 1900."""
+    if isinstance(value, date | time):
+        plain = not getattr(value, "tzinfo", None) and getattr(value, "microsecond", 0) % 1000 == 0
+        return plain and getattr(value, "year", 1901) > 1900
+    return isinstance(value, bool)
+
+
+def _fits_a_number(value: Any) -> bool:
+    return abs(value) < 10**_MOST_DIGITS if isinstance(value, int) else math.isfinite(value)
