@@ -1,1 +1,43 @@
 """Text to graphs of word and sentence nodes, with pragmatics weights."""
+
+from typing import TYPE_CHECKING
+
+from graphs.schema import CONTEXT, DEPENDENCY, PART_OF, RELATIONS, Direction, relation_name
+from graphs.support.lazy import lazy_exports
+
+if TYPE_CHECKING:
+    from graphs.builder import DocumentGraphBuilder
+    from graphs.export import to_networkx
+    from graphs.parse import Parse
+    from graphs.parsing import Parser
+    from graphs.pooling import align_pieces, pool_pieces
+    from graphs.support.errors import UserError
+
+__all__ = [
+    "CONTEXT",
+    "DEPENDENCY",
+    "PART_OF",
+    "RELATIONS",
+    "Direction",
+    "DocumentGraphBuilder",
+    "Parse",
+    "Parser",
+    "UserError",
+    "align_pieces",
+    "pool_pieces",
+    "relation_name",
+    "to_networkx",
+]
+
+__getattr__ = lazy_exports(
+    __name__,
+    {
+        "DocumentGraphBuilder": "graphs.builder",
+        "Parse": "graphs.parse",
+        "Parser": "graphs.parsing",
+        "UserError": "graphs.support.errors",
+        "align_pieces": "graphs.pooling",
+        "pool_pieces": "graphs.pooling",
+        "to_networkx": "graphs.export",
+    },
+)
