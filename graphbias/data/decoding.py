@@ -7,6 +7,7 @@ from typing import TextIO
 
 from charset_normalizer import from_bytes
 
+from graphbias.data.messages import explained
 from graphs.support.errors import UserError
 
 # In order of preference: nearly any bytes are valid cp1252, and hardly any are UTF-8 by chance.
@@ -34,7 +35,7 @@ def open_text(path: Path) -> Iterator[TextIO]:
 
 def _telling_block(path: Path) -> bytes:
     """The first block that isn't plain ASCII, so that a long file is never held whole."""
-    with path.open("rb") as file:
+    with explained(path, "read"), path.open("rb") as file:
         while (block := file.read(_BLOCK)) and block.isascii():
             pass
         whole = bytearray(block)

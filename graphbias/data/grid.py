@@ -7,6 +7,7 @@ from pathlib import Path
 from typing import Any
 
 from graphbias.data.columns import free_name, role_of
+from graphbias.data.messages import counted
 from graphbias.data.values import spell
 from graphs.support import progress
 from graphs.support.errors import UserError
@@ -100,7 +101,7 @@ def _records(
             row = [*row, *[empty] * width][:width]
         yield row
     if blanks:
-        progress.note(f"{path}: skipped {blanks:,} blank {'row' if blanks == 1 else 'rows'}.")
+        progress.note(f"{path}: skipped {counted(blanks, 'blank row')}.")
 
 
 def _ragged(path: Path, line: int, cells: int, width: int, delimiter: str | None) -> UserError:
@@ -111,7 +112,7 @@ def _ragged(path: Path, line: int, cells: int, width: int, delimiter: str | None
     else:
         fix = "Add the missing cells, or put double quotes around a text that holds a line break."
     return UserError(
-        f"{path}, line {line}: the row has {cells} {'cell' if cells == 1 else 'cells'} "
+        f"{path}, line {line}: the row has {counted(cells, 'cell')} "
         f"and the header has {width}.\n{fix}"
     )
 

@@ -7,6 +7,7 @@ from pathlib import Path
 import pandas as pd
 
 from graphbias.data.columns import NOTHING_CHOSEN, find_columns
+from graphbias.data.messages import counted, first_few
 from graphbias.data.tables import read_chunks
 from graphbias.data.values import as_text
 from graphs.support import progress
@@ -62,7 +63,7 @@ def _read_file(
             )
     rows = pd.DataFrame(values, dtype=str)
     choices = ", ".join(f"{role} from {name!r}" for role, name in columns.items())
-    progress.note(f"{path}: {len(rows):,} {'row' if len(rows) == 1 else 'rows'}; {choices}.")
+    progress.note(f"{path}: {counted(len(rows), 'row')}; {choices}.")
     if "label" in required:
         _check_labelled(rows["label"], path)
     return rows
@@ -71,10 +72,8 @@ def _read_file(
 def _check_labelled(labels: pd.Series, path: Path) -> None:
     blank = (labels.index[labels == ""] + 1).tolist()
     if blank:
-        named = ", ".join(map(str, blank[:_ROWS_NAMED]))
-        more = f" and {len(blank) - _ROWS_NAMED:,} more" if len(blank) > _ROWS_NAMED else ""
         raise UserError(
-            f"{path} has no label in {'row' if len(blank) == 1 else 'rows'} {named}{more} "
+            f"{path} has no label in {counted(len(blank), 'row')}: {first_few(blank, _ROWS_NAMED)} "
             "(counting from the first row under the header).\nLabel such rows or remove them."
         )
 

@@ -9,6 +9,7 @@ import pandas as pd
 from graphbias.data.delimited import read_delimited
 from graphbias.data.grid import Table
 from graphbias.data.json_records import read_json
+from graphbias.data.messages import check_exists, explained
 from graphbias.data.parquet import read_parquet
 from graphbias.data.values import as_text
 from graphbias.data.xlsx import read_xlsx
@@ -27,13 +28,11 @@ def read_chunks(path: str | Path, rows: int = 2048) -> Iterator[pd.DataFrame]:
     """
     path = Path(path)
     start = 0
-    try:
+    with explained(path, "read"):
         for chunk in _chunks(path, rows):
             chunk.index = pd.RangeIndex(start, start + len(chunk))
             start += len(chunk)
             yield chunk
-    except OSError as error:
-        raise UserError(f"{path} can't be read: {error.strerror or error}.") from None
 
 
 def read_table(path: str | Path) -> pd.DataFrame:
@@ -44,8 +43,7 @@ def read_table(path: str | Path) -> pd.DataFrame:
 def _chunks(path: Path, rows: int) -> Iterator[pd.DataFrame]:
     if path.is_dir():
         raise UserError(f"{path} is a folder. Name a table file.")
-    if not path.exists():
-        raise UserError(f"{path} doesn't exist. Check the name and the current folder.")
+    check_exists(path)
     if not path.is_file():
         raise UserError(f"{path} is a pipe or a device. Save the table as a file first.")
     match path.suffix.lower():

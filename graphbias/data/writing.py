@@ -9,6 +9,7 @@ from pathlib import Path
 
 import pandas as pd
 
+from graphbias.data.messages import explained
 from graphbias.data.parquet import parquet_writer
 from graphbias.data.values import as_values, spell, to_json
 from graphbias.data.xlsx import xlsx_writer
@@ -38,27 +39,17 @@ def table_writer(path: str | Path | None) -> Iterator[Write]:
             f"The choices are: {', '.join(_WRITERS)}."
         )
     with ExitStack() as stack:
-        with _explained(path):
+        with explained(path, "written"):
             append = stack.enter_context(writer(stack.enter_context(atomic_path(path))))
 
         def write(chunk: pd.DataFrame) -> None:
-            with _explained(path):
+            with explained(path, "written"):
                 append(chunk)
 
         # The caller's own errors are not about this file, so they pass as they are.
         yield write
-        with _explained(path):
+        with explained(path, "written"):
             stack.close()
-
-
-@contextmanager
-def _explained(path: Path) -> Iterator[None]:
-    try:
-        yield
-    except OSError as error:
-        raise UserError(
-            f"{path} can't be written: {error.strerror or error}. Choose another place."
-        ) from None
 
 
 def _to_standard_output(text: str) -> None:
