@@ -1,1 +1,25 @@
 """Stance and bias detection with graph neural networks."""
+
+from typing import TYPE_CHECKING
+
+from graphs.support.errors import UserError
+from graphs.support.lazy import lazy_exports
+
+if TYPE_CHECKING:
+    from graphbias.experiments.runner import run
+    from graphbias.models.bias import BiasDetector
+    from graphbias.models.classifiers import StanceClassifier, TextClassifier
+    from graphbias.models.storage import load
+
+__all__ = ["BiasDetector", "StanceClassifier", "TextClassifier", "UserError", "load", "run"]
+
+__getattr__ = lazy_exports(
+    __name__,
+    {
+        "BiasDetector": "graphbias.models.bias",
+        "StanceClassifier": "graphbias.models.classifiers",
+        "TextClassifier": "graphbias.models.classifiers",
+        "load": "graphbias.models.storage",
+        "run": "graphbias.experiments.runner",
+    },
+)

@@ -1,0 +1,258 @@
+"""What the estimators share: one way to fit, to predict and to save."""
+
+from collections.abc import Callable, Iterator, Sequence
+from dataclasses import dataclass, fields
+from pathlib import Path
+from typing import Any, ClassVar, Self
+
+import numpy as np
+import pandas as pd
+import torch
+from sklearn.base import BaseEstimator, ClassifierMixin
+from sklearn.utils.validation import check_is_fitted
+from torch_geometric.data import Batch, HeteroData
+
+from graphbias.data.messages import counted
+from graphbias.data.splits import deal_folds, hold_out
+from graphbias.models import storage
+from graphbias.models.inputs import Document, as_labels, as_table, classes_of, per_row
+from graphbias.models.reader import Reader
+from graphbias.models.settings import SETTINGS, Settings, check_settings
+from graphbias.nn.batches import collate
+from graphbias.nn.encoder import batches_within
+from graphbias.nn.heads import Output
+from graphbias.nn.losses import Objective
+from graphbias.nn.packed import tile_rows
+from graphbias.training.devices import keep_on, seeded
+from graphs.inputs import is_missing
+from graphs.support import progress
+from graphs.support.cache import fingerprint
+from graphs.support.errors import UserError
+from graphs.support.repeats import split_groups
+
+_PROBE_FOLDS = 5
+# Prediction holds the states of this much text at a time, about 150 MB, whatever the input's size.
+_CHARACTERS_AT_ONCE = 300_000
+_LEAST_CHARACTERS = 100
+
+
+@dataclass
+class Supervision:
+    """The training documents, and what is known about each of their units, in their order."""
+
+    documents: list[Document]
+    rows: np.ndarray
+    labels: np.ndarray
+    weights: np.ndarray
+    groups: np.ndarray
+
+
+class GraphEstimator(ClassifierMixin, BaseEstimator):
+    """The base of the classifiers. A subclass says how rows become documents."""
+
+    kind: ClassVar[str]
+    required: ClassVar[tuple[str, ...]] = ("text",)
+    optional: ClassVar[tuple[str, ...]] = ()
+    by_sentence: ClassVar[bool] = False
+    stored: ClassVar[tuple[str, ...]] = ("history_",)  # Fitted values that a saved model keeps.
+
+    def predict_proba(self, X: Any) -> np.ndarray:
+        """A column for each of ``classes_``. A row with nothing to read gets NaN."""
+        table = self._table(X)
+        result = np.full((len(table), len(self._fitted().classes_)), np.nan)
+        for documents, _, output in self._outputs(self._documents(table)):
+            result[rows_of(documents)] = self._probabilities(output)
+        return result
+
+    def predict(self, X: Any) -> np.ndarray:
+        """Labels in the spelling that ``fit`` was given. A row with nothing to read gets None."""
+        return self.decide(self.predict_proba(X))
+
+    def predict_table(self, X: Any) -> pd.DataFrame:
+        """``prediction``, and ``p_<label>`` for each class, from one pass."""
+        return self._prediction_table(self.predict_proba(X))
+
+    def decide(self, probabilities: np.ndarray) -> np.ndarray:
+        """The labels that these probabilities stand for."""
+        labels = self.classes_[self._choose(np.nan_to_num(probabilities))]
+        blank = np.isnan(probabilities[:, 0])
+        return np.where(blank, np.array(None), labels) if blank.any() else labels
+
+    def prepare(self, X: Any) -> None:
+        """Parse and encode rows into the cache, for all the fits and predictions to come."""
+        reader = Reader.open(self._settings())
+        for documents in _portions(self._documents(self._table(X))):
+            reader.fill_cache(documents)
+
+    def save(self, folder: str | Path) -> None:
+        """Write a folder that ``graphbias.load`` opens. It replaces a model, and nothing else."""
+        storage.save_model(self._fitted(), Path(folder))
+
+    def __sklearn_tags__(self) -> Any:
+        tags = super().__sklearn_tags__()
+        tags.input_tags.string = True
+        return tags
+
+    def _documents(self, table: pd.DataFrame) -> list[Document]:
+        """The rows that have something to read."""
+        raise NotImplementedError
+
+    def _table(self, X: Any) -> pd.DataFrame:
+        return as_table(X, self.required, self.optional)
+
+    def _settings(self) -> Any:
+        kind = SETTINGS[self.kind]
+        return check_settings(kind, {f.name: getattr(self, f.name) for f in fields(kind)})
+
+    def _fitted(self) -> Self:
+        check_is_fitted(self, "network_")
+        return self
+
+    def _probabilities(self, output: Output) -> np.ndarray:
+        return output.logits.double().softmax(dim=1).cpu().numpy()
+
+    def _choose(self, probabilities: np.ndarray) -> np.ndarray:
+        return probabilities.argmax(axis=1)
+
+    def _prediction_table(self, probabilities: np.ndarray) -> pd.DataFrame:
+        table = pd.DataFrame(probabilities, columns=[f"p_{label}" for label in self.classes_])
+        table.insert(0, "prediction", pd.Series(self.decide(probabilities), dtype=object))
+        return table
+
+    def _collate(self, examples: Sequence[HeteroData]) -> Batch:
+        return collate(examples, self.reader_.device)
+
+    def _batches(self, examples: Sequence[HeteroData]) -> Iterator[tuple[slice, Batch]]:
+        sizes = [len(example["piece"].x) for example in examples]
+        for part in batches_within(sizes, 16 * tile_rows(self.reader_.device)):
+            yield part, self._collate(examples[part])
+
+    @torch.no_grad()
+    def _outputs(
+        self, documents: list[Document]
+    ) -> Iterator[tuple[list[Document], list[HeteroData], Output]]:
+        for portion in _portions(documents):
+            examples = self.reader_.read(portion)
+            for part, batch in self._batches(examples):
+                yield portion[part], examples[part], self.network_(batch)
+
+    def _supervision(
+        self, table: pd.DataFrame, y: Any, groups: Any, sample_weight: Any
+    ) -> Supervision:
+        """Check what ``fit`` was given, and set ``classes_``."""
+        self.__dict__.pop("network_", None)  # A fit that fails leaves no mix of old and new.
+        labels, weights = as_labels(y, len(table)), np.ones(len(table))
+        if sample_weight is not None:
+            weights = np.array(per_row(sample_weight, "sample_weight", len(table)), dtype=float)
+            if not (np.isfinite(weights) & (weights > 0)).all():
+                raise UserError("sample_weight must be above zero in every row.")
+        documents = self._documents(table)
+        rows = np.array(rows_of(documents), dtype=int)
+        if len(rows) < len(table):
+            progress.note(f"Leaving out {counted(len(table) - len(rows), 'row')} with no text.")
+        self.classes_ = classes_of(labels[rows])
+        texts = [text for document in documents for text in document.units]
+        tied = split_groups(texts, [i for i, d in enumerate(documents) for _ in d.rows])
+        if groups is not None:
+            given = per_row(groups, "groups", len(table))
+            tied = split_groups(map(str, tied), [_group(given[row]) for row in rows])
+        return Supervision(documents, rows, labels[rows], weights[rows], tied)
+
+    def _train(
+        self,
+        reader: Reader,
+        examples: list[HeteroData],
+        known: Supervision,
+        y: np.ndarray,
+        objective: Objective,
+        checkpoints: str | Path | None,
+        adjust: Callable[[Any], None] | None = None,
+    ) -> list[HeteroData]:
+        """Fit a new network to class numbers ``y``, and give back the development examples."""
+        from graphbias.training.loop import Plan, train  # Prediction has no need of Ignite.
+        from graphbias.training.start import give_units, measure_states, start_at_probe
+
+        self.reader_, settings = reader, reader.settings
+        weights = known.weights / known.weights.max()
+        if settings.balance:
+            weights = weights * weights.sum() / (len(self.classes_) * np.bincount(y, weights)[y])
+        give_units(examples, "y", torch.from_numpy(y))
+        give_units(examples, "weight", torch.from_numpy(weights).float())
+        keep_on(reader.device, examples)
+        held = _development_rows(known, y, settings)[_first_units(known.documents)]
+        development = [example for example, out in zip(examples, held, strict=True) if out]
+        with seeded(settings.seed, reader.device):
+            network = reader.network(len(self.classes_), self.by_sentence)
+            if adjust is not None:
+                adjust(network)
+            if reader.encoder is not None:
+                features = measure_states(network, (b for _, b in self._batches(examples)))
+                if settings.probe != "none":
+                    folds = deal_folds(known.groups, y, _PROBE_FOLDS, settings.seed)
+                    c = None if settings.probe_c == "auto" else settings.probe_c
+                    start_at_probe(network, examples, features, folds, c)
+            self.history_ = []
+            if settings.graph != "none":
+                shared = {f.name: getattr(settings, f.name, None) for f in fields(Plan)}
+                self.history_ = train(
+                    network,
+                    objective,
+                    [example for example, out in zip(examples, held, strict=True) if not out],
+                    (lambda: (b for _, b in self._batches(development))) if development else None,
+                    self._collate,
+                    Plan(**shared | {"paper": settings.graph == "paper"}),
+                    _checkpoint_path(checkpoints, reader, examples, known, held),
+                )
+        self.network_ = network
+        return development
+
+
+def rows_of(documents: Sequence[Document]) -> list[int]:
+    return [row for document in documents for row in document.rows]
+
+
+def _group(name: Any) -> Any:
+    """Rows that lack a group don't thereby share one."""
+    return object() if is_missing(name) or name == "" else name
+
+
+def _first_units(documents: Sequence[Document]) -> np.ndarray:
+    return np.cumsum([0, *(len(document.rows) for document in documents[:-1])])
+
+
+def document_groups(known: Supervision) -> list[int]:
+    return known.groups[_first_units(known.documents)].tolist()
+
+
+def _development_rows(known: Supervision, y: np.ndarray, settings: Settings) -> np.ndarray:
+    """Rows of less than full weight are added data, which the model isn't judged on."""
+    held = np.zeros(len(y), dtype=bool)
+    full = np.isin(known.groups, known.groups[known.weights == known.weights.max()])
+    held[full] = hold_out(known.groups[full], y[full], settings.dev_share, settings.seed)
+    return held
+
+
+def _portions(documents: list[Document]) -> Iterator[list[Document]]:
+    sizes = [sum(max(len(text), _LEAST_CHARACTERS) for text in d.units) for d in documents]
+    return (documents[part] for part in batches_within(sizes, _CHARACTERS_AT_ONCE))
+
+
+def _checkpoint_path(
+    folder: str | Path | None,
+    reader: Reader,
+    examples: Sequence[HeteroData],
+    known: Supervision,
+    held: np.ndarray,
+) -> Path | None:
+    """A file named after all that the training depends on, so that no other resumes from it."""
+    if folder is None:
+        return None
+    said = [(d.content, d.target, d.hypothesis) for d in known.documents]
+    taught = [
+        {name: store[name].tolist() for name in ("y", "weight", "types", "cue") if name in store}
+        | ({"weights": store.cross_target.tolist()} if "cross_target" in store else {})
+        for example in examples
+        for store in example.node_stores
+    ]
+    key = fingerprint(storage.describe(reader), reader.numerics, said, taught, held.tolist())
+    return Path(folder) / f"{key[:24]}.safetensors"

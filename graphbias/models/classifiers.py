@@ -1,0 +1,92 @@
+"""The classifiers that give a whole document one label."""
+
+from pathlib import Path
+from typing import Any, Self
+
+import numpy as np
+import pandas as pd
+
+from graphbias.data.messages import counted, first_few
+from graphbias.models.base import GraphEstimator, document_groups
+from graphbias.models.inputs import Document, find_label
+from graphbias.models.reader import Reader
+from graphbias.models.settings import StanceSettings, TextSettings
+from graphbias.nn.losses import Objective
+from graphs.support.errors import UserError
+
+
+class DocumentClassifier(GraphEstimator):
+    def fit(
+        self,
+        X: Any,
+        y: Any,
+        *,
+        unlabeled: Any = None,
+        groups: Any = None,
+        sample_weight: Any = None,
+        checkpoints: str | Path | None = None,
+    ) -> Self:
+        """Learn from raw text.
+
+        Args:
+            unlabeled: more rows like ``X``, of which only the text and the target are read.
+            groups: rows that share a value stay on one side of the development split.
+            checkpoints: a folder. The same call, made again after a kill, resumes from it.
+        """
+        settings = self._settings()
+        known = self._supervision(self._training_table(X), y, groups, sample_weight)
+        extra = [] if unlabeled is None else self._documents(self._table(unlabeled))
+        reader = Reader.open(settings, **self._poles())
+        labels = known.labels.tolist()
+        examples = reader.fit_read(known.documents, labels, document_groups(known), extra)
+        numbers = np.searchsorted(self.classes_, known.labels)
+        self._train(reader, examples, known, numbers, Objective(), checkpoints)
+        return self
+
+    def _training_table(self, X: Any) -> pd.DataFrame:
+        return self._table(X)
+
+    def _poles(self) -> dict[str, Any]:
+        return {}
+
+
+class TextClassifier(DocumentClassifier, TextSettings):
+    """Any labels for any texts. ``X`` is a list of texts, or a table with a ``text`` column."""
+
+    kind = "text"
+
+    def _documents(self, table: pd.DataFrame) -> list[Document]:
+        return [Document(text, [row]) for row, text in enumerate(table["text"]) if text.strip()]
+
+
+class StanceClassifier(DocumentClassifier, StanceSettings):
+    """A text's stance on a target, which need not be one that the model was trained on.
+
+    ``X`` is a table with the columns ``text`` and ``target``, or a list of such pairs.
+    """
+
+    kind = "stance"
+    required = ("text", "target")
+
+    def _documents(self, table: pd.DataFrame) -> list[Document]:
+        documents, phrases = [], self.phrases or {}
+        for row, (text, target) in enumerate(zip(table["text"], table["target"], strict=True)):
+            if text.strip() and target:
+                phrase = phrases.get(target, target)
+                hypothesis = self.hypothesis.replace("{target}", phrase)
+                documents.append(Document(text, [row], phrase, hypothesis))
+        return documents
+
+    def _training_table(self, X: Any) -> pd.DataFrame:
+        table = self._table(X)
+        blank = (table.index[table["target"] == ""] + 1).tolist()
+        if blank:
+            raise UserError(
+                f"There is no target in {counted(len(blank), 'row')}: {first_few(blank, 5)}. "
+                "Fill it in, or remove such rows."
+            )
+        return table
+
+    def _poles(self) -> dict[str, Any]:
+        named = {"favor": self.favor, "against": self.against}
+        return {k: find_label(v, self.classes_, k) for k, v in named.items() if v is not None}

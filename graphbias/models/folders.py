@@ -1,0 +1,30 @@
+"""Which folders a model may be saved to. A command asks before it spends time on training."""
+
+import os
+from pathlib import Path
+
+from graphs.support.errors import UserError
+
+DESCRIPTION, WEIGHTS, BUILDER = "model.json", "weights.safetensors", "builder"
+
+
+def check_model_folder(folder: Path) -> None:
+    """Refuse all but a new or empty folder, or one that holds a model and nothing else."""
+    names = check_output_folder(folder)
+    if names and not {DESCRIPTION, WEIGHTS} <= names <= {DESCRIPTION, WEIGHTS, BUILDER}:
+        raise UserError(
+            f"{folder} holds something other than a model, such as "
+            f"{min(names - {DESCRIPTION, WEIGHTS, BUILDER} or names)}. Give a new or empty folder."
+        )
+    if folder.resolve() == Path.cwd().resolve():
+        raise UserError("A model replaces its folder, so it can't be the working one. Name another.")
+
+
+def check_output_folder(folder: Path) -> set[str]:
+    """The names in a folder that can be written to, or made."""
+    nearest = next(path for path in (folder.absolute(), *folder.absolute().parents) if path.exists())
+    if not nearest.is_dir():
+        raise UserError(f"{nearest} is a file. Give a new or empty folder.")
+    if not os.access(nearest, os.W_OK):
+        raise UserError(f"{nearest} can't be written to. Give another folder.")
+    return {path.name for path in folder.iterdir()} if folder.exists() else set()

@@ -1,0 +1,108 @@
+"""What callers pass to an estimator, checked and turned into documents."""
+
+from collections.abc import Hashable, Sequence
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from graphbias.data.columns import role_of
+from graphbias.data.messages import counted, first_few
+from graphbias.data.values import as_text
+from graphs.inputs import as_rows, is_missing
+from graphs.support.errors import UserError
+
+
+@dataclass
+class Document:
+    """A graph to be. Each of its units is one of the caller's rows.
+
+    Attributes:
+        content: one text, or a list of sentences.
+        rows: the position of each unit among the caller's rows.
+    """
+
+    content: str | list[str]
+    rows: list[int]
+    target: str | None = None
+    hypothesis: str | None = None
+
+    @property
+    def units(self) -> list[str]:
+        return [self.content] if isinstance(self.content, str) else self.content
+
+
+def as_table(X: Any, required: Sequence[str], optional: Sequence[str] = ()) -> pd.DataFrame:
+    """The columns that have a role, as strings, from a table, a list of rows or a list of texts.
+
+    No other column is ever read, so a label that stands beside the text can't leak.
+    """
+    if isinstance(X, dict):
+        X = pd.DataFrame(X)
+    if not isinstance(X, pd.DataFrame):
+        rows = as_rows(X, "X")
+        if rows and isinstance(rows[0], dict):
+            return as_table(pd.DataFrame(rows), required, optional)
+        rows = [row if isinstance(row, list | tuple) else [row] for row in rows]
+        if any(len(row) != len(required) for row in rows):
+            raise UserError(f"Each row of X must hold: {', '.join(required)}. Or give a DataFrame.")
+        X = pd.DataFrame(rows, columns=list(required), dtype=object)
+    table = {}
+    for role in (*required, *optional):
+        names = [name for name in X.columns if name == role]
+        names = names or [name for name in X.columns if role_of(name) == role]
+        if len(names) == 1:
+            values = as_text(X[names[0]])
+            table[role] = values if role == "text" else [value.strip() for value in values]
+        elif names or role in required:
+            raise UserError(
+                f"X needs one column for the {role}, and has {len(names)}. Its columns are: "
+                f"{', '.join(map(str, X.columns))}.\nName the right one {role!r}."
+            )
+    return pd.DataFrame(table, dtype=object)
+
+
+def per_row(values: Any, name: str, rows: int) -> list[Any]:
+    if isinstance(values, pd.DataFrame) and values.shape[1] == 1:
+        values = values.iloc[:, 0]
+    values = as_rows(values, name)
+    if len(values) != rows:
+        raise UserError(f"X has {counted(rows, 'row')}, but {name} has {len(values)}.")
+    return values
+
+
+def as_labels(y: Any, rows: int) -> np.ndarray:
+    labels = per_row(y, "y", rows)
+    blank = [row + 1 for row, y in enumerate(labels) if is_missing(y) or not str(y).strip()]
+    if blank:
+        raise UserError(
+            f"There is no label in {counted(len(blank), 'row')}: {first_few(blank, 5)}. "
+            "Label such rows, remove them, or pass them as unlabeled."
+        )
+    if len({isinstance(label, str) for label in labels}) > 1:
+        raise UserError("The labels mix text and numbers. Use one or the other.")
+    return np.array(labels, dtype=object if labels and isinstance(labels[0], str) else None)
+
+
+def classes_of(labels: np.ndarray) -> np.ndarray:
+    classes = np.unique(labels)
+    if len(classes) < 2:
+        found = f"Every row has the label {classes.tolist()[0]!r}" if len(classes) else "No rows"
+        raise UserError(f"{found}. Training needs rows with text from at least two classes.")
+    if len(classes) > max(20, len(labels) // 2):
+        raise UserError(
+            f"{counted(len(labels), 'row')} have {len(classes)} different labels, such as "
+            f"{classes.tolist()[0]!r}. Check that this is the column of class labels."
+        )
+    return classes
+
+
+def find_label(wanted: Hashable, classes: np.ndarray, setting: str) -> Any:
+    """The class that a setting names. ``1`` and ``"1"`` are the same, as a file can't say which."""
+    for label in classes.tolist():
+        if label == wanted or str(label).casefold() == str(wanted).casefold():
+            return label
+    raise UserError(
+        f"{setting} is {wanted!r}, which is not among the labels: {first_few(classes.tolist(), 20)}."
+    )

@@ -1,0 +1,166 @@
+"""Documents to network inputs, and the network that fits them."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from itertools import islice
+from typing import Any
+
+import torch
+from torch_geometric.data import HeteroData
+
+from graphbias.models.controls import apply_controls
+from graphbias.models.inputs import Document
+from graphbias.models.settings import VECTORS, Settings
+from graphbias.nn.batches import add_pieces
+from graphbias.nn.encoder import Encoder, Pair, Pieces
+from graphbias.nn.graph_path import GraphPath
+from graphbias.nn.interactive import WeightedConv
+from graphbias.nn.network import Network
+from graphbias.nn.pretrained import Pretrained
+from graphbias.nn.stacks import BiLSTM
+from graphbias.training.devices import find_device
+from graphs import PART_OF, DocumentGraphBuilder
+from graphs.support.errors import UserError
+
+
+@dataclass
+class Reader:
+    """The encoder and the graph builder that some settings call for. Either may be absent."""
+
+    settings: Settings
+    device: torch.device
+    encoder: Encoder | None
+    builder: DocumentGraphBuilder | None
+
+    @classmethod
+    def open(
+        cls, settings: Settings, builder: DocumentGraphBuilder | None = None, **poles: Any
+    ) -> "Reader":
+        """``builder`` is a fitted one. ``poles`` names the favor and against labels of a new one."""
+        device, encoder = find_device(settings.device), None
+        if settings.encoder != VECTORS:
+            if settings.precision == "int8" and device.type != "cpu":
+                raise UserError("precision=int8 is for processors. On a GPU, use auto or bf16.")
+            encoder = Encoder.open(
+                Pretrained.find(settings.encoder, settings.revision),
+                depth=None if settings.depth == "all" else settings.depth,
+                tuned=None if settings.tune_layers == "all" else settings.tune_layers,
+                max_length=settings.max_length,
+                precision=None if settings.precision == "auto" else settings.precision,
+                device=device,
+            )
+        if builder is None and settings.graph != "none":
+            builder = DocumentGraphBuilder(
+                settings.parser,
+                context=settings.context,
+                window=settings.window,
+                max_context=settings.max_context,
+                formula="paper" if settings.graph == "paper" else "default",
+                seed=settings.seed,
+                vectors=encoder is None,
+                **poles,
+            )
+            if encoder is None:
+                builder.parser.vectors([])  # Refuses a pipeline that has none.
+        return cls(settings, device, encoder, builder)
+
+    @property
+    def numerics(self) -> dict[str, str]:
+        """Where and how the encoder computes, which a result's last digits depend on."""
+        precision = self.encoder.precision if self.encoder else "fp32"
+        return {"device": self.device.type, "precision": precision}
+
+    def fill_cache(self, documents: Sequence[Document]) -> None:
+        if self.builder is not None:
+            self.builder.parser.parse([document.content for document in documents])
+        if self.encoder is not None:
+            self.encoder.encode(_pairs(documents), store=True)
+
+    def read(self, documents: Sequence[Document]) -> list[HeteroData]:
+        """Examples for prediction."""
+        graphs = None
+        if self.builder is not None:
+            contents = [document.content for document in documents]
+            graphs = self.builder.transform(contents, [document.target for document in documents])
+        return self._examples(documents, graphs, store=False)
+
+    def fit_read(
+        self,
+        documents: Sequence[Document],
+        labels: Sequence[Any],
+        groups: Sequence[int],
+        unlabeled: Sequence[Document],
+    ) -> list[HeteroData]:
+        """Examples for training. The words of ``unlabeled`` count towards relevance."""
+        graphs = None
+        if self.builder is not None:
+            everything, blanks = [*documents, *unlabeled], [None] * len(unlabeled)
+            graphs = self.builder.fit_transform(
+                [document.content for document in everything],
+                [document.target for document in everything],
+                [*labels, *blanks],
+                [*groups, *blanks],
+            )[: len(documents)]
+        return self._examples(documents, graphs, store=True)
+
+    def network(self, classes: int, by_sentence: bool) -> Network:
+        """A new network, with torch's current random state."""
+        settings, path = self.settings, None
+        if self.encoder is not None:
+            top, width = self.encoder.trainable_part(), self.encoder.width
+        else:
+            assert self.builder is not None
+            width = 2 * (settings.channels // 2)
+            top = BiLSTM(self.builder.parser.pipeline.vector_width, width, settings.dropout)
+        if settings.graph != "none":
+            path = GraphPath(
+                width=width,
+                channels=settings.channels,
+                classes=classes,
+                blocks=settings.blocks,
+                layer=settings.layer or WeightedConv,
+                aggregator_layers=settings.aggregator_layers,
+                heads=settings.heads,
+                dropout=settings.dropout,
+                unseen_share=settings.unseen_share,
+                by_sentence=by_sentence,
+                paper=settings.graph == "paper",
+            )
+        with_first = settings.probe == "first+mean"
+        network = Network(top, path, width=width, classes=classes, with_first=with_first)
+        return network.to(self.device).eval()
+
+    def _examples(
+        self, documents: Sequence[Document], graphs: list[HeteroData] | None, store: bool
+    ) -> list[HeteroData]:
+        if graphs is None:
+            graphs = [HeteroData() for _ in documents]
+        else:
+            for graph in graphs:
+                apply_controls(graph, self.settings)
+        if self.encoder is None:
+            return [
+                add_pieces(graph, _vector_pieces(graph, len(document.rows)))
+                for graph, document in zip(graphs, documents, strict=True)
+            ]
+        pieces = iter(self.encoder.encode(_pairs(documents), store=store))
+        return [
+            add_pieces(graph, list(islice(pieces, len(document.rows))))
+            for graph, document in zip(graphs, documents, strict=True)
+        ]
+
+
+def _pairs(documents: Sequence[Document]) -> list[Pair]:
+    return [(text, document.hypothesis) for document in documents for text in document.units]
+
+
+def _vector_pieces(graph: HeteroData, units: int) -> list[Pieces]:
+    """The words as their own pieces, taking their vectors from the graph."""
+    x, spans = graph["word"].pop("x"), graph["word"].span
+    if units == 1:
+        return [Pieces(x, spans.numpy(), [len(x)])]
+    sentence = graph[PART_OF].edge_index[1]
+    counts = sentence.bincount(minlength=units).tolist()
+    spans = spans - graph["sentence"].span[sentence, :1]
+    parts = zip(x.split(counts), spans.split(counts), strict=True)
+    return [Pieces(x, spans.numpy(), [len(x)]) for x, spans in parts]

@@ -1,0 +1,174 @@
+"""Every setting of the estimators, with its default. Reading them imports no torch."""
+
+import tomllib
+from collections.abc import Callable, Iterable, Mapping
+from dataclasses import dataclass, fields
+from functools import cache
+from typing import Annotated, Any, Literal, TypeVar
+
+from annotated_types import Ge, Gt, Lt
+from pydantic import TypeAdapter, ValidationError
+
+from graphs.support.errors import UserError, suggest
+
+Count = Annotated[int, Ge(1)]
+Natural = Annotated[int, Ge(0)]
+Share = Annotated[float, Ge(0), Lt(1)]
+Positive = Annotated[float, Gt(0), Lt(1e9)]
+Weight = Annotated[float, Ge(0), Lt(1e9)]
+Label = str | int | float | bool
+
+VECTORS = "vectors"
+"""The name of the paper's encoder: the parser's word vectors under a BiLSTM."""
+
+
+@dataclass(kw_only=True, repr=False, eq=False)
+class Settings:
+    """What all the estimators share. docs/settings.md describes each one."""
+
+    encoder: str = "FacebookAI/roberta-base"
+    revision: str | None = None
+    depth: Count | Literal["all"] = "all"
+    tune_layers: Natural | Literal["all"] = 0
+    max_length: Annotated[int, Ge(32)] = 512
+    precision: Literal["auto", "fp32", "bf16", "int8"] = "auto"
+    device: str = "auto"
+
+    probe: Literal["mean", "first+mean", "none"] = "mean"
+    probe_c: Positive | Literal["auto"] = "auto"
+
+    graph: Literal["default", "paper", "none"] = "default"
+    parser: str = "en_core_web_sm"
+    edges: Literal["dependency", "none", "shuffled"] = "dependency"
+    weights: Literal["pragmatics", "uniform", "in-target", "cross-target"] = "pragmatics"
+    unseen_share: Share = 0.3
+    layer: Callable[[int], Any] | None = None
+    channels: Annotated[int, Ge(2)] = 64
+    blocks: Natural = 2
+    aggregator_layers: Natural = 1
+    heads: Count = 4
+    context: Literal["document", "window", "none"] = "document"
+    window: Count = 2
+    max_context: Count = 128
+    dropout: Share = 0.3
+
+    epochs: Count = 8
+    patience: Count = 2
+    batch_size: Count = 32
+    learning_rate: Positive = 1e-3
+    encoder_learning_rate: Positive = 5e-5
+    weight_decay: Weight = 0.01
+    balance: bool = True
+    dev_share: Share = 0.15
+    seed: Annotated[int, Ge(0), Lt(2**32)] = 0
+
+    def conflicts(self) -> Iterable[str]:
+        """What is wrong with the settings taken together."""
+        if self.channels % self.heads:
+            yield f"channels ({self.channels}) must be a multiple of heads ({self.heads})."
+        if self.graph == "none" and self.probe == "none":
+            yield "graph and probe are both none, which leaves nothing to classify with."
+        if self.graph == "none" and self.tune_layers != 0:
+            yield "tune_layers needs a graph to train with, and graph is none."
+        if self.encoder == VECTORS and (self.probe != "none" or self.tune_layers != 0):
+            yield "encoder=vectors is trained from scratch: it needs probe=none and tune_layers=0."
+
+
+@dataclass(kw_only=True, repr=False, eq=False)
+class TextSettings(Settings):
+    depth: Count | Literal["all"] = "all"
+
+
+@dataclass(kw_only=True, repr=False, eq=False)
+class StanceSettings(Settings):
+    encoder: str = "MoritzLaurer/deberta-v3-base-zeroshot-v2.0"
+    probe: Literal["mean", "first+mean", "none"] = "first+mean"
+    probe_c: Positive | Literal["auto"] = 0.001
+    hypothesis: str = "The author supports {target}."
+    phrases: dict[str, str] | None = None
+    favor: Label | None = None
+    against: Label | None = None
+
+    def conflicts(self) -> Iterable[str]:
+        yield from super().conflicts()
+        if "{target}" not in self.hypothesis:
+            yield f"hypothesis is {self.hypothesis!r}. Put {{target}} where the target belongs."
+        if (self.favor is None) != (self.against is None):
+            yield "favor and against go together: name both labels, or neither."
+
+
+@dataclass(kw_only=True, repr=False, eq=False)
+class BiasSettings(Settings):
+    depth: Count | Literal["all"] = 10
+    balance: bool = False
+    biased: Label | None = None
+    alpha: Weight = 0.3
+    beta: Weight = 0.1
+    gamma: Weight = 1.0
+    threshold: Annotated[float, Gt(0), Lt(1)] | Literal["auto"] = "auto"
+
+    def conflicts(self) -> Iterable[str]:
+        yield from super().conflicts()
+        if self.graph == "paper":
+            yield "graph=paper is TPDG, which has no sentence nodes to label. Use graph=default."
+
+
+SETTINGS: dict[str, type[Settings]] = {
+    "stance": StanceSettings,
+    "text": TextSettings,
+    "bias": BiasSettings,
+}
+S = TypeVar("S", bound=Settings)
+
+
+def check_settings(kind: type[S], values: Mapping[str, Any]) -> S:
+    """The settings, or one error that lists all that is wrong with them."""
+    types = {field.name: field.type for field in fields(kind)}
+    checked, problems = {}, []
+    for name, value in values.items():
+        if name not in types:
+            problems.append(f"There is no setting named {name}. {suggest(name, types)}")
+            continue
+        try:
+            plain = value.item() if hasattr(value, "item") else value  # Searches give NumPy's.
+            checked[name] = _adapter(types[name]).validate_python(plain, strict=True)
+        except ValidationError as error:
+            wanted = ", or ".join(e["msg"].removeprefix("Input should ") for e in error.errors())
+            problems.append(f"{name} is {value!r}. It should {wanted}.")
+    settings = kind(**checked)
+    if problems := problems or list(settings.conflicts()):
+        raise UserError("\n".join(problems))
+    return settings
+
+
+def parse_assignments(assignments: Iterable[str]) -> dict[str, Any]:
+    """``key=value`` words as nested dicts. A value is read as TOML, or else taken as it stands."""
+    values: dict[str, Any] = {}
+    for assignment in assignments:
+        key, equals, text = assignment.partition("=")
+        if not equals:
+            raise UserError(f"{assignment!r} is not a setting. Write it as key=value.")
+        try:
+            value = tomllib.loads(f"value = {text}")["value"]
+        except tomllib.TOMLDecodeError:
+            value = {"true": True, "false": False}.get(text.lower(), text)
+        # Targets may hold dots, so nothing after "phrases." is split.
+        before, phrases, target = key.strip().partition("phrases.")
+        for part in reversed([*(before + phrases).rstrip(".").split("."), *filter(None, [target])]):
+            value = {part: value}
+        values = merged(values, value)
+    return values
+
+
+def merged(base: Mapping[str, Any], changes: Mapping[str, Any]) -> dict[str, Any]:
+    """``base`` with ``changes`` laid over it, table by table."""
+    result = dict(base)
+    for key, value in changes.items():
+        tables = isinstance(value, Mapping) and isinstance(result.get(key), Mapping)
+        result[key] = merged(result[key], value) if tables else value
+    return result
+
+
+@cache
+def _adapter(annotation: Any) -> TypeAdapter[Any]:
+    return TypeAdapter(annotation)

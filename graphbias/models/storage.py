@@ -1,0 +1,133 @@
+"""A model on disk: JSON and safetensors, with a format version. Loading runs no code."""
+
+import hashlib
+import inspect
+import json
+from collections.abc import Callable
+from dataclasses import fields
+from importlib import import_module, metadata
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+from safetensors import SafetensorError
+from safetensors import torch as safetensors
+
+from graphbias.models.folders import BUILDER, DESCRIPTION, WEIGHTS, check_model_folder
+from graphbias.models.reader import Reader
+from graphbias.models.settings import SETTINGS, check_settings
+from graphbias.training.devices import seeded
+from graphs import DocumentGraphBuilder
+from graphs.support.atomic import atomic_path
+from graphs.support.cache import fingerprint
+from graphs.support.errors import UserError
+
+FORMAT = 1
+ESTIMATORS = {"stance": "StanceClassifier", "text": "TextClassifier", "bias": "BiasDetector"}
+# These belong to the machine at hand, so a loaded model chooses them anew.
+_LOCAL = {"device": "auto", "precision": "auto"}
+
+
+def estimator_class(kind: str) -> Any:
+    return getattr(import_module("graphbias"), ESTIMATORS[kind])
+
+
+def describe(reader: Reader) -> dict[str, Any]:
+    """The settings as plain values, with the encoder pinned."""
+    values = {f.name: getattr(reader.settings, f.name) for f in fields(reader.settings)}
+    if reader.encoder is not None:
+        pinned = reader.encoder.pretrained
+        values |= {"encoder": pinned.name, "revision": pinned.revision}
+    return values | {"layer": values["layer"] and code_digest(values["layer"])}
+
+
+def code_digest(code: Any) -> str:
+    """A name for a user's function or class that changes when the file that holds it does."""
+    inner = getattr(code, "func", code)  # The function inside a partial.
+    try:
+        source = inspect.getsource(inspect.getmodule(inner) or inner)
+    except (OSError, TypeError):
+        source = str(id(code))  # Without its source, nothing proves it unchanged.
+    bound = repr((getattr(code, "args", ()), getattr(code, "keywords", {})))
+    return f"{getattr(inner, '__qualname__', 'layer')}@{fingerprint(source, bound)[:12]}"
+
+
+def save_model(model: Any, folder: Path) -> None:
+    check_model_folder(folder)
+    learnt = model.network_.learnt()
+    weights = safetensors.save({name: value.cpu().contiguous() for name, value in learnt.items()})
+    saved = {
+        "format": FORMAT,
+        "graphbias": metadata.version("graphbias"),
+        "kind": model.kind,
+        "settings": describe(model.reader_) | _LOCAL,
+        "trained_with": model.reader_.numerics,
+        "classes": model.classes_.tolist(),
+        "fitted": {name: getattr(model, name) for name in model.stored},
+        "weights_sha256": hashlib.sha256(weights).hexdigest(),
+    }
+    with atomic_path(folder) as draft:
+        draft.mkdir()
+        (draft / WEIGHTS).write_bytes(weights)
+        if model.reader_.builder is not None:
+            model.reader_.builder.save(draft / BUILDER)
+        (draft / DESCRIPTION).write_text(json.dumps(saved, indent=2) + "\n")
+
+
+def load(
+    folder: str | Path,
+    *,
+    device: str = "auto",
+    precision: str = "auto",
+    encoder: str | Path | None = None,
+    layer: Callable[[int], Any] | None = None,
+) -> Any:
+    """The estimator that was saved to ``folder``.
+
+    Args:
+        encoder: the encoder's folder, if it was trained on one that has since moved.
+        layer: the factory that it was trained with, if any, since a folder holds no code.
+    """
+    folder = Path(folder)
+    if not (folder / DESCRIPTION).is_file():
+        problem = f"has no {DESCRIPTION}" if folder.exists() else "doesn't exist"
+        raise UserError(f"{folder} {problem}. Give a folder that `graphbias train` wrote.")
+    changes = {"device": device, "precision": precision, "layer": layer}
+    try:
+        return _rebuild(folder, changes | ({"encoder": str(encoder)} if encoder else {}))
+    except UserError:
+        raise
+    except (OSError, ValueError, KeyError, TypeError, RuntimeError, SafetensorError) as error:
+        raise UserError(
+            f"The model in {folder} is damaged ({error}). Copy or train it again."
+        ) from error
+
+
+def _rebuild(folder: Path, changes: dict[str, Any]) -> Any:
+    saved = json.loads((folder / DESCRIPTION).read_bytes())
+    if saved["format"] > FORMAT:
+        raise UserError(
+            f"The model in {folder} has format {saved['format']}, and this version reads up to "
+            f"{FORMAT}. Upgrade graphbias."
+        )
+    weights = (folder / WEIGHTS).read_bytes()
+    if hashlib.sha256(weights).hexdigest() != saved["weights_sha256"]:
+        raise ValueError(f"{WEIGHTS} fails its checksum")
+    if (name := saved["settings"]["layer"]) and changes["layer"] is None:
+        raise UserError(
+            f"The model in {folder} was trained with the layer {name.partition('@')[0]}. "
+            "Open it from Python, with graphbias.load(folder, layer=...)."
+        )
+    values = saved["settings"] | changes
+    settings = check_settings(SETTINGS[saved["kind"]], values)
+    builder = None if settings.graph == "none" else DocumentGraphBuilder.load(folder / BUILDER)
+    model = estimator_class(saved["kind"])(**values)
+    classes = saved["classes"]
+    model.classes_ = np.array(classes, dtype=object if isinstance(classes[0], str) else None)
+    model.reader_ = Reader.open(settings, builder)
+    with seeded(0, model.reader_.device):
+        model.network_ = model.reader_.network(len(classes), model.by_sentence)
+    model.network_.restore(safetensors.load(weights))
+    for name in model.stored:
+        setattr(model, name, saved["fitted"][name])
+    return model

@@ -1,0 +1,55 @@
+"""The network's input: a document graph with its encoder pieces and its units.
+
+A unit is what gets a label: the whole document, or each sentence. Beside the nodes and edges of
+``graphs``, an example holds:
+
+- ``piece.x``: what the encoder gave, passage after passage, and ``passage.length``
+- ``(piece, within, word)`` edges
+- ``unit.passages``: the number of passages in each unit
+- in training, ``unit.y``, ``unit.weight``, ``unit.offset`` and, where known, ``unit.types`` and
+  ``word.cue``
+"""
+
+from collections.abc import Sequence
+
+import numpy as np
+import torch
+from torch import Tensor
+from torch_geometric.data import Batch, HeteroData
+
+from graphbias.nn.encoder import Pieces
+from graphs import align_pieces
+
+WITHIN = ("piece", "within", "word")
+_UNUSED = ["text", "span", "vocab_id"]
+
+
+def add_pieces(graph: HeteroData, units: Sequence[Pieces]) -> HeteroData:
+    """Add the pieces of the whole document, or of each of its sentences, to its graph."""
+    lengths = [length for unit in units for length in unit.lengths]
+    graph["piece"].x = units[0].x if len(units) == 1 else torch.cat([unit.x for unit in units])
+    graph["passage"].update({"length": torch.tensor(lengths), "num_nodes": len(lengths)})
+    passages = torch.tensor([len(unit.lengths) for unit in units])
+    graph["unit"].update({"passages": passages, "num_nodes": len(units)})
+    if "word" in graph.node_types:
+        starts = graph["sentence"].span[:, 0].tolist() if len(units) > 1 else [0]
+        spans = [unit.spans + start for unit, start in zip(units, starts, strict=True)]
+        graph[WITHIN].edge_index = align_pieces(graph["word"].span, np.concatenate(spans))
+    return graph
+
+
+def collate(examples: Sequence[HeteroData], device: torch.device) -> Batch:
+    return Batch.from_data_list(examples, exclude_keys=_UNUSED).to(device)
+
+
+def summarise(states: Tensor, batch: Batch, with_first: bool) -> Tensor:
+    """Each unit's mean state, after the state of its first piece if ``with_first``."""
+    lengths, passages = batch["passage"].length, batch["unit"].passages
+    unit = torch.repeat_interleave(passages)
+    count = lengths.new_zeros(len(passages)).index_add_(0, unit, lengths)
+    zeros = states.new_zeros(len(passages), states.size(1))
+    mean = zeros.index_add(0, unit.repeat_interleave(lengths), states) / count[:, None]
+    if not with_first:
+        return mean
+    first = zeros.index_add(0, unit, states[lengths.cumsum(0) - lengths]) / passages[:, None]
+    return torch.cat([first, mean], dim=1)

@@ -1,0 +1,114 @@
+"""Finding, pinning and loading Hugging Face encoders."""
+
+import hashlib
+from collections.abc import Iterator
+from contextlib import contextmanager
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+import torch
+
+from graphs.support.cache import fingerprint
+from graphs.support.errors import UserError
+
+# The revisions that the published results were measured with.
+_PINS = {
+    "MoritzLaurer/deberta-v3-base-zeroshot-v2.0": "8e7e5af5983a0ddb1a5b45a38b129ab69e2258e8",
+    "FacebookAI/roberta-base": "e2da8e2f811d1448a5b465c236feacd80ffbac7b",
+}
+_FOLDER = "folder-"
+
+
+@dataclass(frozen=True)
+class Pretrained:
+    """An encoder's name with its commit on the hub, or its folder with a digest of the files."""
+
+    name: str
+    revision: str
+
+    @classmethod
+    def find(cls, name: str, revision: str | None = None) -> "Pretrained":
+        """Pin ``name`` to ``revision``, or to what it is now."""
+        folder = Path(name).expanduser()
+        if folder.is_dir():
+            found = cls(str(folder.resolve()), _folder_digest(folder))
+            if revision not in (None, found.revision):
+                raise UserError(
+                    f"The encoder in {name} is not the one that the model was trained on: its "
+                    "files have changed. Put the old files back, or train the model again."
+                )
+            return found
+        if folder.is_absolute() or name.startswith("."):
+            raise UserError(f"The encoder's folder {name} doesn't exist.")
+        from huggingface_hub import hf_hub_download
+
+        with _loading(name):
+            config = hf_hub_download(name, "config.json", revision=revision or _PINS.get(name))
+        return cls(name, Path(config).parent.name)
+
+    @property
+    def is_measured(self) -> bool:
+        return self.revision in _PINS.values()
+
+    def config(self) -> Any:
+        from transformers import AutoConfig
+
+        return self._load(AutoConfig)
+
+    def tokenizer(self) -> Any:
+        from transformers import AutoTokenizer
+
+        tokenizer = self._load(AutoTokenizer)
+        if not tokenizer.is_fast:
+            raise UserError(
+                f"The tokenizer of {self.name} gives no character offsets, so its pieces can't be "
+                "matched to words. Choose an encoder that has a tokenizer.json."
+            )
+        return tokenizer
+
+    def model(self) -> Any:
+        """The bare encoder, in fp32 whatever precision it was stored in."""
+        from transformers import AutoModel
+
+        with torch.random.fork_rng(devices=[]):  # Absent poolers are initialised at random.
+            model = self._load(AutoModel, dtype=torch.float32)
+        return model.get_encoder() if model.config.is_encoder_decoder else model
+
+    def _load(self, auto: Any, **options: Any) -> Any:
+        from transformers.utils import logging
+
+        revision = None if self.revision.startswith(_FOLDER) else self.revision
+        verbosity, bars = logging.get_verbosity(), logging.is_progress_bar_enabled()
+        logging.set_verbosity_error()
+        logging.disable_progress_bar()
+        try:
+            with _loading(self.name):
+                return auto.from_pretrained(
+                    self.name, revision=revision, trust_remote_code=False, **options
+                )
+        finally:
+            logging.set_verbosity(verbosity)
+            if bars:
+                logging.enable_progress_bar()
+
+
+@contextmanager
+def _loading(name: str) -> Iterator[None]:
+    try:
+        yield
+    except Exception as error:  # The hub, its HTTP client and each file format raise their own.
+        cause = (str(error).strip() or type(error).__name__).splitlines()[0]
+        raise UserError(
+            f"The encoder {name} can't be downloaded or loaded: {cause}\n"
+            "Check its name and the network, or give a folder that holds it: encoder=PATH."
+        ) from error
+
+
+def _folder_digest(folder: Path) -> str:
+    digests = []
+    for path in sorted(folder.iterdir()):
+        if path.suffix in (".json", ".safetensors", ".bin", ".txt", ".model"):
+            with path.open("rb") as file:
+                digests.append(hashlib.file_digest(file, "sha256").hexdigest())
+    return _FOLDER + fingerprint(digests)[:40]

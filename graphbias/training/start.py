@@ -1,0 +1,50 @@
+"""Bringing a new network to the probe's solution."""
+
+from collections.abc import Iterable, Sequence
+
+import numpy as np
+import torch
+from torch import Tensor
+from torch_geometric.data import Batch, HeteroData
+
+from graphbias.nn.batches import summarise
+from graphbias.nn.network import Network
+from graphbias.training.probe import fit_probe
+
+
+@torch.no_grad()
+def measure_states(network: Network, batches: Iterable[Batch]) -> np.ndarray:
+    """Set the mean and scale of the network's states, and give each unit's probe features."""
+    features, count, sums = [], 0, torch.zeros(2, len(network.state_mean), dtype=torch.float64)
+    for batch in batches:
+        states = network.states(batch)
+        features.append(summarise(states, batch, network.with_first).cpu())
+        sums += torch.stack([states.sum(dim=0), states.square().sum(dim=0)]).cpu()
+        count += len(states)
+    mean, square = sums / count
+    network.state_mean.copy_(mean)
+    network.state_scale.copy_((square - mean**2).clamp(min=1e-6).sqrt())
+    return torch.cat(features).numpy()
+
+
+def start_at_probe(
+    network: Network,
+    examples: Sequence[HeteroData],
+    features: np.ndarray,
+    folds: np.ndarray,
+    c: float | None,
+) -> None:
+    """Solve the probe, and give each training unit the offset to its logits out of fold."""
+    y, weight = (torch.cat([e["unit"][key] for e in examples]).numpy() for key in ("y", "weight"))
+    probe = fit_probe(features, y, weight, folds, c)
+    network.probe_weight.copy_(torch.from_numpy(probe.weight))
+    network.probe_bias.copy_(torch.from_numpy(probe.bias))
+    offsets = probe.out_of_fold - (features @ probe.weight + probe.bias)
+    give_units(examples, "offset", torch.from_numpy(offsets).float())
+
+
+def give_units(examples: Sequence[HeteroData], name: str, values: Tensor) -> None:
+    """Share out one value for each unit among the examples."""
+    sizes = [example["unit"].num_nodes for example in examples]
+    for example, part in zip(examples, values.split(sizes), strict=True):
+        example["unit"][name] = part
