@@ -1,1 +1,1 @@
-"""Reading and writing tables, benchmarks, and splits."""
+"""Reading and writing tables and articles, and the benchmarks."""

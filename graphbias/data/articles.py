@@ -7,7 +7,7 @@ from pathlib import Path
 import pandas as pd
 
 from graphbias.data.columns import role_of
-from graphbias.data.decoding import open_text
+from graphbias.data.decoding import note_encoding, open_text
 from graphbias.data.delimited import find_layout
 from graphbias.data.messages import check_exists, explained, first_few
 from graphs.support import progress
@@ -52,6 +52,7 @@ def read_articles(path: str | Path) -> Iterator[pd.DataFrame]:
 
 
 def _article(path: Path, root: Path) -> tuple[str, str, str]:
+    note_encoding(path)
     with open_text(path) as file:
         text = file.read()
     if "\0" in text:

@@ -8,6 +8,7 @@ from typing import TextIO
 from charset_normalizer import from_bytes
 
 from graphbias.data.messages import explained
+from graphs.support import progress
 from graphs.support.errors import UserError
 
 # In order of preference: nearly any bytes are valid cp1252, and hardly any are UTF-8 by chance.
@@ -18,19 +19,35 @@ _BLOCK = 1 << 16
 @contextmanager
 def open_text(path: Path) -> Iterator[TextIO]:
     """The file as a stream of text, without its byte-order mark and with its own line ends."""
-    unreadable = f"{path} isn't text in UTF-8, UTF-16 or Windows-1252 throughout. Save it as UTF-8."
+    try:
+        with path.open(encoding=_encoding(path), newline="") as file:
+            yield file
+    except UnicodeDecodeError:
+        raise _unreadable(path) from None
+
+
+def note_encoding(path: Path) -> None:
+    """Tell the user of a reading as cp1252, since its bytes could be another code page's."""
+    if _encoding(path) == "cp1252":
+        progress.note(f"{path} isn't UTF-8, so it is read as Western European (Windows-1252).")
+
+
+def _encoding(path: Path) -> str:
+    # The threshold is off because posts full of emoji and symbols look like noise to it.
     matches = from_bytes(
         _telling_block(path), cp_isolation=[*_ENCODINGS], threshold=1e9, preemptive_behaviour=False
     )
     possible = {name for match in matches for name in match.could_be_from_charset}
-    encoding = next((codec for name, codec in _ENCODINGS.items() if name in possible), None)
-    if encoding is None:
-        raise UserError(unreadable)
-    try:
-        with path.open(encoding=encoding, newline="") as file:
-            yield file
-    except UnicodeDecodeError:
-        raise UserError(unreadable) from None
+    for name, codec in _ENCODINGS.items():
+        if name in possible:
+            return codec
+    raise _unreadable(path)
+
+
+def _unreadable(path: Path) -> UserError:
+    return UserError(
+        f"{path} isn't text in UTF-8, UTF-16 or Windows-1252 throughout. Save it as UTF-8."
+    )
 
 
 def _telling_block(path: Path) -> bytes:

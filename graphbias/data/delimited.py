@@ -5,13 +5,15 @@ import re
 from collections.abc import Iterable, Iterator
 from itertools import islice
 from pathlib import Path
+from statistics import fmean
 
-from graphbias.data.decoding import open_text
+from graphbias.data.decoding import note_encoding, open_text
 from graphbias.data.grid import HEAD_ROWS, Cells, Table, find_header, known_names, to_table
+from graphs.support import progress
 from graphs.support.errors import UserError
 
 _DELIMITERS = ",;\t|"
-_EXCEL_HINT = re.compile(r'"?sep=(.)"?[,;\t]*\s*', re.IGNORECASE)
+_EXCEL_HINT = re.compile(r'"?sep=([^\w"\r\n])"?[,;\t]*\s*', re.IGNORECASE)
 _TSV_CELL = r'(?:"(?:[^"]|"")*+"|[^"\t]*+)'
 _WELL_QUOTED_LINE = re.compile(rf"{_TSV_CELL}(?:\t{_TSV_CELL})*\r?\n?")
 
@@ -24,8 +26,12 @@ def read_delimited(path: Path) -> Table:
     delimiter, header = find_layout(path)
     if any("\0" in name for name in header):
         raise UserError(f"{path} holds zero bytes where its header should be. Save it as UTF-8.")
+    note_encoding(path)
     quoted = delimiter != "\t" or _is_quoted(path, len(header))
-    return to_table(_rows(path, delimiter, quoted=quoted), path, delimiter=delimiter)
+    # A header typed as "text, label" shows that the space belongs to the delimiter.
+    spaced = len(header) > 1 and all(name.startswith(" ") for name in header[1:])
+    rows = _rows(path, delimiter, quoted=quoted, spaced=spaced)
+    return to_table(rows, path, delimiter=delimiter)
 
 
 def find_layout(path: Path) -> tuple[str, list[str]]:
@@ -41,15 +47,17 @@ def find_layout(path: Path) -> tuple[str, list[str]]:
     return delimiter, trials[delimiter][1]
 
 
-def _trial(lines: Iterable[str], delimiter: str) -> tuple[tuple[int, float], list[str]]:
+def _trial(lines: Iterable[str], delimiter: str) -> tuple[tuple[bool, float, int], list[str]]:
     """How well a delimiter suits the lines, and the header that it gives."""
     head = list(csv.reader(lines, delimiter=delimiter))
     start = find_header(head)
     if start is None:
-        return (0, 0.0), []
+        return (False, 0.0, 0), []
     header = head[start]
-    fits = [len(row) == len(header) > 1 for row in head[start:] if row]
-    return (known_names(header), sum(fits) / len(fits)), header
+    regular = fmean(len(row) == len(header) > 1 for row in head[start:] if row)
+    # The wrong delimiter can cut a familiar name out of a text, but not above regular rows.
+    familiar = known_names(header) > 0 and (regular > 0.5 or start == 0 or len(header) == 1)
+    return (familiar, regular, -start), header
 
 
 def _is_quoted(path: Path, width: int) -> bool:
@@ -66,22 +74,38 @@ def _is_quoted(path: Path, width: int) -> bool:
         }
     if not odd_widths:
         return True
-    if width > 1 and min(odd_widths) >= width:
-        return False
     try:
-        return all(True for _ in _rows(path, "\t", quoted=True))
+        spans_lines = {
+            any("\n" in cell or "\r" in cell for cell in row)
+            for _, row in _rows(path, "\t", quoted=True)
+        }
     except UserError:
         return False
+    if width == 1 or min(odd_widths) < width:
+        return True
+    if True in spans_lines:
+        progress.note(
+            f"{path}: each line is read as a row, and quote marks as text. "
+            "If a text runs over several lines, save the file as CSV instead."
+        )
+    return False
 
 
-def _rows(path: Path, delimiter: str, *, quoted: bool) -> Iterator[tuple[int, Cells]]:
+def _rows(
+    path: Path, delimiter: str, *, quoted: bool, spaced: bool = False
+) -> Iterator[tuple[int, Cells]]:
     """Each row with the line on which it starts."""
     with open_text(path) as file:
         hinted = bool(_EXCEL_HINT.fullmatch(file.readline()))
         if not hinted:
             file.seek(0)
-        quoting = csv.QUOTE_MINIMAL if quoted else csv.QUOTE_NONE
-        reader = csv.reader(file, delimiter=delimiter, quoting=quoting, strict=True)
+        reader = csv.reader(
+            file,
+            delimiter=delimiter,
+            quoting=csv.QUOTE_MINIMAL if quoted else csv.QUOTE_NONE,
+            skipinitialspace=spaced,
+            strict=True,
+        )
         line = first = 1 + hinted
         try:
             for row in reader:

@@ -30,7 +30,7 @@ def find_header(head: Sequence[Cells]) -> int | None:
         for rank, place in enumerate(places[: _MOST_TITLE_ROWS + 1])
         if all(filled[above] < filled[place] for above in places[:rank])
         # A title can be as wide as a one-column table, and then only a gap sets it apart.
-        or (place - 1 not in filled and all(filled[above] == 1 for above in places[:rank]))
+        or (not head[place - 1] and all(filled[above] == 1 for above in places[:rank]))
     ]
     known = max(candidates, key=lambda place: known_names(head[place]))
     if known_names(head[known]):
@@ -63,7 +63,7 @@ def to_table(rows: Iterator[tuple[int, Cells]], path: Path, *, delimiter: str | 
     used = max((_extent(row) for _, row in body), default=0)
     width = max(_extent(header), used if delimiter is None else min(used, len(header)))
     names = _names([*header, *[None] * width][:width], path, line)
-    return names, _records(chain(body, rows), width, path, delimiter)
+    return names, _records(chain(body, rows), header, width, path, delimiter)
 
 
 def check_distinct(names: Sequence[str], source: str) -> None:
@@ -80,10 +80,10 @@ def _names(header: Cells, path: Path, line: int) -> list[str]:
 
 
 def _records(
-    rows: Iterator[tuple[int, Cells]], width: int, path: Path, delimiter: str | None
+    rows: Iterator[tuple[int, Cells]], header: Cells, width: int, path: Path, delimiter: str | None
 ) -> Iterator[Cells]:
     empty = None if delimiter is None else ""
-    blanks = 0
+    blanks = headers = 0
     for line, row in rows:
         if width == 1:
             # Here a blank row is an empty text, unless nothing follows it.
@@ -92,6 +92,9 @@ def _records(
                 continue
             yield from ([empty] for _ in range(blanks))
             blanks = 0
+        elif row == header:  # as when files are joined end to end
+            headers += 1
+            continue
         elif not (row and isinstance(row[0], str) and row[0].strip()) and not _filled(row):
             blanks += 1
             continue
@@ -100,8 +103,9 @@ def _records(
                 raise _ragged(path, line, len(row), width, delimiter)
             row = [*row, *[empty] * width][:width]
         yield row
-    if blanks:
-        progress.note(f"{path}: skipped {counted(blanks, 'blank row')}.")
+    for number, kind in ((blanks, "blank row"), (headers, "repeated header")):
+        if number:
+            progress.note(f"{path}: skipped {counted(number, kind)}.")
 
 
 def _ragged(path: Path, line: int, cells: int, width: int, delimiter: str | None) -> UserError:

@@ -6,7 +6,7 @@ from collections.abc import Iterator
 from pathlib import Path
 from typing import Any, TextIO
 
-from graphbias.data.decoding import open_text
+from graphbias.data.decoding import note_encoding, open_text
 from graphbias.data.grid import Table, check_distinct
 from graphbias.data.values import to_json
 from graphs.support.errors import UserError
@@ -20,6 +20,7 @@ _EXPECTED = 'Give one object a line or an array of objects, such as {"text": "..
 
 def read_json(path: Path) -> Table:
     """The names and records of a file. A key that a record lacks has the value ``None``."""
+    note_encoding(path)
     # A first pass finds the keys, since the last record may bring a new one.
     keys = list(dict.fromkeys(key for record in _records(path) for key in record))
     if not keys:
@@ -40,7 +41,7 @@ def _records(path: Path) -> Iterator[dict[str, Any]]:
         elif stream.peek():
             first = stream.record()
             if not stream.peek() and all(isinstance(v, list | dict) for v in first.values()):
-                raise stream.error("the file is one object that holds lists or objects.")
+                raise UserError(f"{path} is one object that holds lists or objects.\n{_EXPECTED}")
             yield first
             while stream.peek():
                 yield stream.record()

@@ -1,5 +1,6 @@
 """Users' files as rows with one column a role."""
 
+import unicodedata
 from collections import Counter
 from collections.abc import Mapping, Sequence
 from pathlib import Path
@@ -87,10 +88,10 @@ def _doc_ids(given: list[str], prefix: str) -> list[str]:
 
 
 def _one_spelling(labels: pd.Series) -> pd.Series:
-    """Labels that differ only in letter case or spacing, each in its commonest spelling."""
+    """Labels that differ only in how they were typed, each in its commonest spelling."""
     commonest: dict[str, str] = {}
     spelling = {
-        label: commonest.setdefault(" ".join(label.casefold().split()), label)
+        label: commonest.setdefault(_label_key(label), label)
         for label, _ in Counter(labels.tolist()).most_common()
     }
     merged = [f"{old!r} as {new!r}" for old, new in spelling.items() if old != new]
@@ -98,3 +99,8 @@ def _one_spelling(labels: pd.Series) -> pd.Series:
         return labels
     progress.note(f"Reading the label {', '.join(merged)}.")
     return labels.map(spelling)
+
+
+def _label_key(label: str) -> str:
+    key = " ".join(unicodedata.normalize("NFKC", label).casefold().split())
+    return key.removesuffix(".") if key[:1].isalpha() else key

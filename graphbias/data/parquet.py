@@ -1,7 +1,7 @@
 """Reading and writing Parquet files."""
 
 from collections.abc import Callable, Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from pathlib import Path
 from tempfile import TemporaryFile
 
@@ -45,12 +45,13 @@ def parquet_writer(path: Path) -> Iterator[Callable[[pd.DataFrame], None]]:
             if series.dtype != object:
                 return pa.array(series)
             values = as_values(series)
-            # As structs, objects would gain each other's keys.
-            if not any(isinstance(value, dict) for value in values):
-                try:
-                    return pa.array(values)
-                except _NO_COMMON_TYPE:
-                    pass
+            kinds = {type(value) for value in values if value is not None}
+            # Arrow would turn True into 1.0 beside a float, and give objects each other's keys.
+            if len(kinds) <= 1 or kinds == {int, float}:
+                with suppress(*_NO_COMMON_TYPE):
+                    array = pa.array(values)
+                    if "struct<" not in str(array.type):
+                        return array
             mixed.add(str(series.name))
             return _text(values)
 

@@ -46,6 +46,8 @@ def _chunks(path: Path, rows: int) -> Iterator[pd.DataFrame]:
     check_exists(path)
     if not path.is_file():
         raise UserError(f"{path} is a pipe or a device. Save the table as a file first.")
+    if not path.stat().st_size:
+        raise UserError(f"{path} is empty. Save the table again.")
     match path.suffix.lower():
         case ".csv" | ".tsv" | ".tab" | ".txt":
             return _batched(read_delimited(path), rows, str)

@@ -1,17 +1,20 @@
 """A table's cells as plain Python values or as text."""
 
 import json
+import math
 from datetime import date, time
 from typing import Any
 
 import numpy as np
 import pandas as pd
 
+_NUMPY = (np.generic, np.ndarray)
+
 
 def as_values(series: pd.Series) -> list[Any]:
     """Python's own values, with ``None`` for each kind of missing one."""
     return [
-        None if missing else value.tolist() if isinstance(value, np.generic | np.ndarray) else value
+        None if missing else _plain(value)
         for value, missing in zip(series.tolist(), series.isna().tolist(), strict=True)
     ]
 
@@ -51,4 +54,10 @@ def to_json(value: object) -> str:
 
 
 def _json_stand_in(value: object) -> object:
-    return value.tolist() if isinstance(value, np.generic | np.ndarray) else spell(value)
+    return value.tolist() if isinstance(value, _NUMPY) else spell(value)
+
+
+def _plain(value: object) -> object:
+    if isinstance(value, float) and math.isnan(value):  # which Arrow doesn't count as missing
+        return None
+    return value.tolist() if isinstance(value, _NUMPY) else value

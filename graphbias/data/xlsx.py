@@ -7,6 +7,7 @@ import zlib
 from collections.abc import Callable, Iterator
 from contextlib import ExitStack, closing, contextmanager
 from datetime import date, time
+from itertools import islice
 from pathlib import Path
 from typing import Any
 from zipfile import BadZipFile
@@ -15,7 +16,7 @@ import pandas as pd
 from openpyxl import Workbook, load_workbook
 from openpyxl.cell import WriteOnlyCell
 
-from graphbias.data.grid import Cells, Table, to_table
+from graphbias.data.grid import HEAD_ROWS, Cells, Table, find_header, known_names, to_table
 from graphbias.data.values import as_values, spell
 from graphs.support import progress
 from graphs.support.errors import UserError
@@ -33,31 +34,22 @@ _DAMAGE = (BadZipFile, zlib.error, SyntaxError, LookupError, ValueError, TypeErr
 
 
 def read_xlsx(path: Path) -> Table:
-    """The names and records of the first visible sheet that holds anything."""
+    """The names and records of the first visible sheet with a familiar header, or else any."""
     return to_table(_rows(path), path, delimiter=None)
 
 
 def _rows(path: Path) -> Iterator[tuple[int, Cells]]:
     try:
         with _open(path, results=False) as book, ExitStack() as stack:
-            sheets = [
-                sheet
-                for sheet in book.worksheets
-                if sheet.sheet_state == "visible"
-                and any(cell.value is not None for _, row in _numbered(sheet) for cell in row)
-            ]
-            if not sheets:
-                return
-            title = sheets[0].title
-            if len(sheets) > 1:
-                progress.note(f"{path}: reading sheet {title!r}, the first of {len(sheets)}.")
+            sheet = _choose_sheet(book, path)
             results = None
-            for line, row in _numbered(sheets[0]):
+            for line, row in _numbered(sheet):
                 shown = row
                 if any(cell.data_type == "f" for cell in row):
                     # openpyxl gives formulas or their results, so both take a second reading.
                     if results is None:
-                        results = _numbered(stack.enter_context(_open(path, results=True))[title])
+                        computed = stack.enter_context(_open(path, results=True))
+                        results = _numbered(computed[sheet.title])
                     shown = next(cells for number, cells in results if number == line)
                 values = [_value(*cells) for cells in zip(row, shown, strict=True)]
                 while values and values[-1] is None:
@@ -68,6 +60,18 @@ def _rows(path: Path) -> Iterator[tuple[int, Cells]]:
             f"{path} is damaged, has a password, or isn't an Excel workbook ({error}).\n"
             "Save it again as .xlsx or .csv."
         ) from None
+
+
+def _choose_sheet(book: Any, path: Path) -> Any:
+    familiar = {}
+    for sheet in book.worksheets:
+        head = [[cell.value for cell in row] for _, row in islice(_numbered(sheet), HEAD_ROWS)]
+        if sheet.sheet_state == "visible" and (start := find_header(head)) is not None:
+            familiar[sheet] = known_names(head[start]) > 0
+    chosen = max(familiar, key=familiar.__getitem__, default=book.worksheets[0])
+    if others := [repr(sheet.title) for sheet in familiar if sheet is not chosen]:
+        progress.note(f"{path}: reading the sheet {chosen.title!r}, not {', '.join(others)}.")
+    return chosen
 
 
 def _open(path: Path, *, results: bool) -> closing[Any]:
