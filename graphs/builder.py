@@ -76,7 +76,7 @@ class DocumentGraphBuilder:
 
     @property
     def vocabulary_(self) -> list[str]:
-        """The fitted words in lower case, by ``vocab_id``. The first, ``""``, is any unseen word."""
+        """The fitted words in lower case, by ``vocab_id``. ``""``, at 0, is any unseen word."""
         return ["", *(self.statistics_.vocabulary if self.statistics_ else ())]
 
     def fit(

@@ -5,10 +5,12 @@ from __future__ import annotations
 import hashlib
 import re
 from collections.abc import Iterable, Iterator, Sequence
-from functools import lru_cache
-from typing import TYPE_CHECKING
+from functools import cache, lru_cache
+from typing import TYPE_CHECKING, Any, cast
+from uuid import uuid4
 
 import numpy as np
+from threadpoolctl import ThreadpoolController
 
 from graphs.parse import Parse
 from graphs.pipelines import Pipeline, pipeline_folder
@@ -18,7 +20,8 @@ if TYPE_CHECKING:
     from spacy.language import Language
     from spacy.tokens import Doc
 
-BATCH_CHARACTERS = 20_000
+BATCH_CHARACTERS = 8_000
+MAX_LEXEMES = 100_000
 # Components that a parse doesn't depend on. One that we don't know may matter, so it runs.
 _ANNOTATORS = {
     "attribute_ruler",
@@ -39,9 +42,44 @@ _ANNOTATORS = {
 _SURROGATE = re.compile("[\ud800-\udfff]")
 
 
-@lru_cache(maxsize=2)
 def load_language(pipeline: Pipeline) -> Language:
-    """The pipeline without the components that a parse doesn't need, loaded once a process."""
+    """The pipeline without the components that a parse doesn't need, shared by all parsers."""
+    if len(_load(pipeline).vocab) > MAX_LEXEMES:
+        # spaCy remembers every word that it meets, so a long stream of texts would fill memory.
+        _load.cache_clear()
+    return _load(pipeline)
+
+
+def describe_language(nlp: Language) -> Pipeline:
+    """The name, version and content of a pipeline that is already in memory."""
+    name = f"{nlp.lang}_{nlp.meta['name']}"
+    # Where the content can't be read, a digest that never recurs keeps stale parses out.
+    digest = _content_digest(nlp) or uuid4().hex
+    return Pipeline(name, nlp.meta["version"], digest, nlp.vocab.vectors_length)
+
+
+def parse_passages(nlp: Language, passages: Iterable[tuple[str, bool]]) -> Iterator[Parse]:
+    """Parse each ``(text, is one sentence)``, in order."""
+    factories = {name: nlp.get_pipe_meta(name).factory for name in nlp.pipe_names}
+    unused = _unused(factories, nlp.config)
+    for batch in _batches(passages):
+        docs = [_tokenised(nlp, text, whole) for text, whole in batch]
+        # These products are too small to gain from threads, which crawl on a busy machine.
+        with _openblas().limit(limits=1):
+            parsed = list(nlp.pipe(docs, batch_size=len(docs), disable=unused))
+        for (text, _), doc in zip(batch, parsed, strict=True):
+            yield Parse.from_doc(doc, text)
+
+
+def word_vector(nlp: Language, word: str) -> np.ndarray:
+    """The vector of the word as written, or else of its lower case, or else zeros."""
+    word = _encodable(word)
+    vector = nlp.vocab.get_vector(word if nlp.vocab.has_vector(word) else word.lower())
+    return np.asarray(vector)
+
+
+@lru_cache(maxsize=2)
+def _load(pipeline: Pipeline) -> Language:
     folder = pipeline_folder(pipeline)
     import spacy
 
@@ -53,40 +91,47 @@ def load_language(pipeline: Pipeline) -> Language:
             if name not in config["nlp"]["disabled"]
         }
         unused = [*config["nlp"]["disabled"], *_unused(factories, config)]
-        return spacy.load(folder, exclude=unused)
+        nlp = spacy.load(folder, exclude=unused)
     except Exception as error:  # A damaged file fails in whichever library reads it.
         fix = "Install or save it again" if pipeline.folder else "Delete it to fetch it again"
         raise UserError(
             f"The spaCy pipeline in {folder} can't be loaded ({error}). {fix}."
         ) from error
+    _use_numpy_products(nlp)
+    return nlp
 
 
-def describe_language(nlp: Language) -> Pipeline:
-    """The name, version and content of a pipeline that is already in memory."""
+def _content_digest(nlp: Language) -> str | None:
+    """None for a pipeline that runs code other than spaCy's."""
+    parts = [nlp.tokenizer, *(component for _, component in nlp.pipeline)]
+    homes = (getattr(part, "__module__", type(part).__module__) for part in parts)
+    if not all(home.startswith("spacy.") for home in homes):
+        return None
+    try:
+        digest = hashlib.sha256(nlp.to_bytes(exclude=["vocab", "meta.json"]))
+    except AttributeError:  # The tokenizer has a function in place of a pattern.
+        return None
     vectors = nlp.vocab.vectors
-    digest = hashlib.sha256(nlp.to_bytes(exclude=["vocab", "meta.json"]))
     digest.update(np.ascontiguousarray(vectors.data).data)
     digest.update(np.array(list(vectors.key2row.items()), np.uint64).data)
-    name = f"{nlp.lang}_{nlp.meta['name']}"
-    return Pipeline(name, nlp.meta["version"], digest.hexdigest(), nlp.vocab.vectors_length)
+    return digest.hexdigest()
 
 
-def parse_passages(nlp: Language, passages: Iterable[tuple[str, bool]]) -> Iterator[Parse]:
-    """Parse each ``(text, is one sentence)``, in order."""
-    factories = {name: nlp.get_pipe_meta(name).factory for name in nlp.pipe_names}
-    unused = _unused(factories, nlp.config)
-    for batch in _batches(passages):
-        docs = [_tokenised(nlp, text, whole) for text, whole in batch]
-        parsed = nlp.pipe(docs, batch_size=len(docs), disable=unused)
-        for (text, _), doc in zip(batch, parsed, strict=True):
-            yield Parse.from_doc(doc, text)
+def _use_numpy_products(nlp: Language) -> None:
+    """Half of a parse is matrix products, and numpy's BLAS is faster at them than spaCy's own."""
+    from thinc.api import Model, NumpyOps
+
+    ops = NumpyOps(use_blis=False)
+    for _, component in nlp.pipeline:
+        if isinstance(model := getattr(component, "model", None), Model):
+            for layer in model.walk():
+                if type(layer.ops) is NumpyOps:
+                    layer.ops = ops
 
 
-def word_vector(nlp: Language, word: str) -> np.ndarray:
-    """The vector of the word as written, or else of its lower case, or else zeros."""
-    word = _encodable(word)
-    vector = nlp.vocab.get_vector(word if nlp.vocab.has_vector(word) else word.lower())
-    return np.asarray(vector)
+@cache
+def _openblas() -> ThreadpoolController:
+    return ThreadpoolController().select(internal_api="openblas")
 
 
 def _unused(factories: dict[str, str], config: dict) -> list[str]:
@@ -110,11 +155,16 @@ def _batches(passages: Iterable[tuple[str, bool]]) -> Iterator[list[tuple[str, b
 
 def _tokenised(nlp: Language, text: str, one_sentence: bool) -> Doc:
     doc = nlp.tokenizer(_encodable(text))
+    if not len(doc) or doc[-1].idx + len(doc[-1]) != len(text):
+        raise UserError(
+            f"The parser's tokenizer changed the text {text[:40]!r}, so character spans would be "
+            "wrong. Use one that keeps every character, whitespace too."
+        )
     if one_sentence:
         # The parser keeps to boundaries that are set beforehand, and so builds a single tree.
-        starts = np.full(len(doc), -1, np.int64)
+        starts = np.full((len(doc), 1), -1, np.int64)
         starts[0] = 1
-        doc.from_array(["SENT_START"], starts.view(np.uint64))
+        doc.from_array(["SENT_START"], cast("Any", starts.view(np.uint64)))
     return doc
 
 

@@ -4,7 +4,6 @@ from __future__ import annotations
 
 from collections.abc import Sequence
 from dataclasses import dataclass
-from functools import lru_cache
 from typing import TYPE_CHECKING
 
 import numpy as np
@@ -20,6 +19,7 @@ if TYPE_CHECKING:
 START, END, HEAD, RELATION, SENTENCE = range(5)
 _COLUMNS = 5
 _STORED = np.dtype("<i4")
+_RELATION_OF_HASH: dict[int, int] = {}
 
 
 @dataclass(frozen=True, slots=True, eq=False)
@@ -121,13 +121,14 @@ class Parse:
         return Parse(self.text, table, np.array([[0, len(self.text)]], _STORED))
 
 
-@lru_cache(maxsize=512)
 def _relation(strings: StringStore, label: int) -> int:
-    return relation_id(strings[label])
+    if label not in _RELATION_OF_HASH:  # spaCy hashes a label alike in every pipeline.
+        _RELATION_OF_HASH[label] = relation_id(strings[label])
+    return _RELATION_OF_HASH[label]
 
 
 def _word_above(token: int, rows: list[list[int]]) -> int:
-    """The nearest ancestor that isn't whitespace, or else the token itself, which makes it a root."""
+    """The nearest ancestor that isn't whitespace, or else the token, which is then a root."""
     ancestor = token
     for _ in rows:  # Bounded, because a hand-built Doc can hold a cycle.
         step = rows[ancestor][2]

@@ -36,7 +36,8 @@ class Parser:
 
     Args:
         pipeline: an installed pipeline's name, a folder, a loaded ``nlp``, or the name of one of
-            spaCy's English and German pipelines, which is fetched on first use.
+            spaCy's English and German pipelines, which is fetched on first use. An ``nlp`` must
+            not be changed once the parser has used it.
         version: the version that a named or stored pipeline must have.
     """
 
@@ -86,7 +87,7 @@ class Parser:
     def sentence_spans(self, texts: Iterable[str]) -> list[list[tuple[int, int]]]:
         """The ``(start, end)`` of each text's sentences, trimmed. A blank line always ends one."""
         return [
-            [(start, end) for start, end in parse.sentence_spans.tolist() if start < end]
+            list(map(tuple, parse.sentence_spans.tolist())) if len(parse.table) else []
             for parse in self.parse(texts)
         ]
 
@@ -101,16 +102,13 @@ class Parser:
             )
         store = self._cache("word vector")
         known = store.get_many(words)
-        new = {
-            word: word_vector(self.nlp, word).astype("<f4").tobytes()
-            for word in dict.fromkeys(words)
-            if word not in known
-        }
-        store.put_many(new)
-        known |= new
-        return np.frombuffer(bytearray().join(map(known.__getitem__, words)), "<f4").reshape(
-            -1, width
-        )
+        if missing := [word for word in dict.fromkeys(words) if word not in known]:
+            nlp = self.nlp
+            new = {word: word_vector(nlp, word).astype("<f4").tobytes() for word in missing}
+            store.put_many(new)
+            known |= new
+        stored = bytearray().join(known[word] for word in words)
+        return np.frombuffer(stored, "<f4").reshape(-1, width)
 
     def _cache(self, kind: str) -> Cache:
         return Cache(kind, _FORMAT, self.pipeline.version, self.pipeline.digest, _spacy_version())

@@ -39,7 +39,7 @@ class Pipeline:
 
 
 def find_pipeline(source: str | Path, version: str | None = None) -> Pipeline:
-    """An installed pipeline, a pinned one or the one in a folder, in that order. Fetches nothing."""
+    """An installed pipeline, a pinned one or a folder's, in that order. Fetches nothing."""
     name = source if isinstance(source, str) else ""
     found = _installed(name)
     if name in PINNED_SHA256 and (found is None or found.version != version == PINNED_VERSION):

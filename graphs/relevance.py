@@ -56,7 +56,7 @@ class Relevance:
         return np.where(target < 0, self.cross_target[word], relevance)
 
     def _scaled(self, values: np.ndarray, low: np.ndarray, high: np.ndarray) -> np.ndarray:
-        """Min-max scaling. Where all words tie, none is less relevant than another, so all get 1."""
+        """Min-max scaling. Where all words tie, none is less relevant, so all get 1."""
         unit = np.divide(values - low, high - low, out=np.ones(len(values)), where=high > low)
         return self._floor + (1 - self._floor) * unit
 

@@ -62,7 +62,7 @@ class WordStatistics:
     def _unseen_factor(self) -> float:
         """An unseen word has the least relevance, and with this it can't outweigh a rare one."""
         totals = self.relevance.totals[1:]
-        return self.factor[1:][totals == totals.min(initial=np.inf)].min(initial=1)
+        return self.factor[1:][totals == totals.min(initial=totals.sum())].min(initial=1)
 
     @cached_property
     def _word_numbers(self) -> dict[str, int]:

@@ -1,0 +1,74 @@
+import asyncio
+
+import pytest
+from rattler import package_streaming
+
+from graphs import Parser, UserError
+from graphs.pipelines import PINNED_SHA256, Pipeline, find_pipeline, pipeline_folder
+
+NAME = "de_core_news_sm"
+PINNED = Pipeline(NAME, "3.8.0", PINNED_SHA256[NAME], 0)
+
+
+@pytest.fixture
+def channel(monkeypatch, empty_cache):
+    """Stands in for the download, with each answer in turn: a sha256 or an error."""
+    answers = []
+
+    async def download(client, url, destination, expected):
+        folder = destination / "site-packages" / NAME / f"{NAME}-3.8.0"
+        folder.mkdir(parents=True)
+        (folder / "config.cfg").touch()
+        if isinstance(answer := answers.pop(), Exception):
+            raise answer
+        return bytes.fromhex(answer), b""
+
+    monkeypatch.setattr(package_streaming, "download_and_extract", download)
+    return answers
+
+
+def test_a_pipeline_is_fetched_once_even_inside_an_event_loop(channel, empty_cache):
+    async def notebook_cell():
+        return pipeline_folder(PINNED)
+
+    channel.append(PINNED.digest)
+    folder = asyncio.run(notebook_cell())
+    assert (folder / "config.cfg").is_file()
+    assert list((empty_cache / "pipelines").iterdir()) == [pipeline_folder(PINNED)]
+
+
+@pytest.mark.parametrize(("answer", "cause"), [(OSError("offline"), "offline"), ("00", "sha256")])
+def test_a_failed_fetch_leaves_nothing(channel, empty_cache, answer, cause):
+    channel.append(answer)
+    with pytest.raises(UserError, match=f"could not be fetched.*{cause}"):
+        pipeline_folder(PINNED)
+    assert not list((empty_cache / "pipelines").iterdir())
+
+
+def test_an_installed_pipeline_is_used_unless_the_pinned_version_is_asked_for(
+    tiny_nlp, tmp_path, monkeypatch
+):
+    package = tmp_path / NAME
+    package.mkdir()
+    (package / "__init__.py").write_text("raise RuntimeError('not to be imported')")
+    (package / "meta.json").write_text('{"lang": "de", "name": "core_news_sm", "version": "1"}')
+    tiny_nlp.to_disk(package / f"{NAME}-1")
+    monkeypatch.syspath_prepend(tmp_path)
+    assert Parser(NAME).parse(["a b"])[0].words == ["a", "b"]
+    assert find_pipeline(NAME, "3.8.0") == PINNED
+    with pytest.raises(UserError, match="version 2 of the parser"):
+        find_pipeline(NAME, "2")
+
+
+@pytest.mark.parametrize("name", ["en_core_web_xs", "json", "no/such.folder"])
+def test_an_unknown_pipeline_is_refused_with_the_choices(name):
+    with pytest.raises(UserError, match="en_core_web_md"):
+        Parser(name).parse(["a"])
+
+
+@pytest.mark.parametrize("file", ["meta.json", "parser/model"])
+def test_a_damaged_pipeline_is_refused(tiny_nlp, tmp_path, file):
+    tiny_nlp.to_disk(tmp_path)
+    (tmp_path / file).write_text("torn")
+    with pytest.raises(UserError, match="save it again"):
+        Parser(tmp_path).parse(["a"])
