@@ -1,0 +1,171 @@
+"""Each sentence's weighted dependency tree as inline SVG, and the page that lists them."""
+
+from __future__ import annotations
+
+import re
+import unicodedata
+from collections.abc import Sequence
+from dataclasses import dataclass
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+
+from jinja2 import Environment, PackageLoader, StrictUndefined
+
+from graphs import DEPENDENCY, PART_OF, Direction, relation_name
+from graphs.support import progress
+
+if TYPE_CHECKING:
+    from torch_geometric.data import HeteroData
+
+# A browser takes seconds to open a page that is any larger.
+MAX_DOCUMENTS = 200
+MAX_SENTENCES = 2000
+
+_LONGEST_WORD = 24
+# In pixels. Words are set in a monospaced font, so that their widths are known without a browser.
+_CHARACTER, _NARROWEST, _GAP, _LEVEL, _TALLEST, _MARGIN = 8, 36, 16, 20, 400, 16
+_UNPRINTABLE = re.compile("[\x00-\x08\x0b\x0c\x0e-\x1f\x7f-\x9f\ud800-\udfff\ufffe\uffff]")
+
+
+@dataclass(frozen=True)
+class Word:
+    """``node`` is the word's index in the graph, and ``x`` the middle of its box."""
+
+    node: int
+    text: str
+    label: str
+    x: int
+    width: int
+    in_target: float
+    cross_target: float
+
+
+@dataclass(frozen=True)
+class Arc:
+    """An arrow from a head to its dependent, which rises ``height`` above the words."""
+
+    head: Word
+    dependent: Word
+    relation: str
+    height: int
+    in_target: float
+    cross_target: float
+
+
+@dataclass(frozen=True)
+class Drawing:
+    """One sentence, laid out. The words stand at ``baseline`` from the top."""
+
+    words: list[Word]
+    arcs: list[Arc]
+    width: int
+    baseline: int
+
+
+class GraphPage:
+    """Keeps the drawings of the first documents that it is given, and counts the rest."""
+
+    def __init__(self) -> None:
+        self._documents: list[dict[str, Any]] = []
+        self._given = self._sentences = self._drawn = 0
+
+    def add(self, text: str, graph: HeteroData) -> None:
+        self._given += 1
+        self._sentences += graph["sentence"].num_nodes
+        if len(self._documents) < MAX_DOCUMENTS and self._drawn < MAX_SENTENCES:
+            drawings = draw_sentences(graph, MAX_SENTENCES - self._drawn)
+            spans = graph["sentence"].span[: len(drawings)].tolist()
+            texts = [text[start:end] for start, end in spans]
+            self._drawn += len(drawings)
+            self._documents.append(
+                {
+                    "words": graph["word"].num_nodes,
+                    "total": graph["sentence"].num_nodes,
+                    "sentences": list(zip(texts, drawings, strict=True)),
+                }
+            )
+
+    def write(self, path: Path) -> None:
+        cut = ""
+        if len(self._documents) < self._given or self._drawn < self._sentences:
+            cut = (
+                f"The page shows the first {len(self._documents):,} of {self._given:,} documents "
+                f"({self._drawn:,} of {self._sentences:,} sentences). "
+                "Write .jsonl, .json or .graphml to get them all."
+            )
+            progress.note(cut)
+        render("graphs.html", path, title="Document graphs", documents=self._documents, cut=cut)
+
+
+def draw_sentences(graph: HeteroData, limit: int | None = None) -> list[Drawing]:
+    """A drawing for each sentence node, or for the first ``limit``."""
+    nodes, edges = graph["word"], graph[DEPENDENCY]
+    sentence_of = graph[PART_OF].edge_index[1].tolist()
+    sentences = range(graph["sentence"].num_nodes)[:limit]
+    rows: dict[int, list[Word]] = {sentence: [] for sentence in sentences}
+    words: dict[int, Word] = {}
+    columns = (nodes.text, sentence_of, nodes.in_target.tolist(), nodes.cross_target.tolist())
+    for node, (text, sentence, *weights) in enumerate(zip(*columns, strict=True)):
+        if (row := rows.get(sentence)) is not None:
+            label, width = _box(text)
+            left = row[-1].x + row[-1].width // 2 + _GAP if row else _MARGIN
+            words[node] = Word(node, text, label, left + width // 2, width, *weights)
+            row.append(words[node])
+
+    links: dict[int, list[tuple]] = {sentence: [] for sentence in sentences}
+    down = edges.direction == Direction.TO_DEPENDENT
+    values = (*edges.edge_index, edges.relation, edges.in_target, edges.cross_target)
+    for head, dependent, *rest in zip(*(value[down].tolist() for value in values), strict=True):
+        if head in words and sentence_of[head] == sentence_of[dependent]:
+            links[sentence_of[head]].append((words[head], words[dependent], *rest))
+    return [_drawing(rows[sentence], links[sentence]) for sentence in sentences]
+
+
+def printable(text: str) -> str:
+    """The text with a visible sign for each character that HTML or XML can't hold, one for one."""
+
+    def sign(match: re.Match[str]) -> str:
+        code = ord(match.group())
+        return chr(0x2400 + code) if code < 0x20 else "\ufffd"
+
+    return _UNPRINTABLE.sub(sign, text)
+
+
+def render(template: str, path: Path, **values: Any) -> None:
+    """Stream a page to ``path``, with every value escaped and made printable."""
+    environment = Environment(
+        loader=PackageLoader("graphbias.reports"),
+        autoescape=True,
+        undefined=StrictUndefined,
+        trim_blocks=True,
+        lstrip_blocks=True,
+    )
+    with path.open("w", encoding="utf-8") as file:
+        file.writelines(map(printable, environment.get_template(template).generate(values)))
+
+
+def _box(text: str) -> tuple[str, int]:
+    """What is shown of a word, and how wide that is."""
+    label = text if len(text) <= _LONGEST_WORD else text[: _LONGEST_WORD - 1] + "…"
+    cells = sum(2 if unicodedata.east_asian_width(letter) in "WF" else 1 for letter in label)
+    return label, max(_CHARACTER * (cells + 1), _NARROWEST)
+
+
+def _drawing(words: list[Word], links: Sequence[tuple]) -> Drawing:
+    if not words:
+        return Drawing([], [], 0, 0)
+    # Shorter arcs are placed first, and each rises one level above those that it spans.
+    links = sorted(links, key=lambda link: abs(link[0].node - link[1].node))
+    taken = [0] * len(words)
+    levels = []
+    for head, dependent, *_ in links:
+        left, right = sorted((head.node - words[0].node, dependent.node - words[0].node))
+        levels.append(max(taken[left:right]) + 1)
+        taken[left:right] = [levels[-1]] * (right - left)
+    step = min(_LEVEL, _TALLEST / max(levels, default=1))
+    arcs = [
+        Arc(head, dependent, relation_name(relation), round(level * step) + 6, *weights)
+        for (head, dependent, relation, *weights), level in zip(links, levels, strict=True)
+    ]
+    baseline = max((arc.height for arc in arcs), default=0) + _MARGIN
+    return Drawing(words, arcs, words[-1].x + words[-1].width // 2 + _MARGIN, baseline)
