@@ -5,7 +5,6 @@ import re
 from collections.abc import Iterable, Iterator
 from itertools import islice
 from pathlib import Path
-from statistics import fmean
 
 from graphbias.data.decoding import note_encoding, open_text
 from graphbias.data.grid import HEAD_ROWS, Cells, Table, find_header, known_names, to_table
@@ -47,17 +46,18 @@ def find_layout(path: Path) -> tuple[str, list[str]]:
     return delimiter, trials[delimiter][1]
 
 
-def _trial(lines: Iterable[str], delimiter: str) -> tuple[tuple[bool, float, int], list[str]]:
+def _trial(lines: Iterable[str], delimiter: str) -> tuple[tuple[float, ...], list[str]]:
     """How well a delimiter suits the lines, and the header that it gives."""
     head = list(csv.reader(lines, delimiter=delimiter))
     start = find_header(head)
     if start is None:
-        return (False, 0.0, 0), []
-    header = head[start]
-    regular = fmean(len(row) == len(header) > 1 for row in head[start:] if row)
+        return (), []
+    header, body = head[start], [row for row in head[start + 1 :] if row]
+    regular = sum(len(row) == len(header) > 1 for row in body) / max(len(body), 1)
     # The wrong delimiter can cut a familiar name out of a text, but not above regular rows.
     familiar = known_names(header) > 0 and (regular > 0.5 or start == 0 or len(header) == 1)
-    return (familiar, regular, -start), header
+    flawless = start == 0 and regular == 1
+    return (flawless, familiar, regular, -start, len(header) > 1), header
 
 
 def _is_quoted(path: Path, width: int) -> bool:
@@ -81,7 +81,7 @@ def _is_quoted(path: Path, width: int) -> bool:
         }
     except UserError:
         return False
-    if width == 1 or min(odd_widths) < width:
+    if width == 1 or odd_widths != {width}:
         return True
     if True in spans_lines:
         progress.note(

@@ -87,6 +87,8 @@ def test_what_is_left_out_or_assumed_is_said(save, notes, form, said):
         ("a.csv", "x;y\n1,5;a\n2,5;b\n", {"x": ["1,5", "2,5"], "y": ["a", "b"]}),
         ("a.csv", "x,y\ntext,label\n", {"x": ["text"], "y": ["label"]}),
         ("a.csv", "text,label\n", {"text": [], "label": []}),
+        ("a.csv", "text;label\n", {"text": [], "label": []}),
+        ("a.csv", "x,y\na,like;post;\nb,c;d;\n", {"x": ["a", "b"], "y": ["like;post;", "c;d;"]}),
         (
             "a.tsv",
             "n\ttext\n1\tlike, comment, post\n",
