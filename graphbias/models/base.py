@@ -151,8 +151,9 @@ class GraphEstimator(ClassifierMixin, BaseEstimator):
         if len(rows) < len(table):
             progress.note(f"Leaving out {counted(len(table) - len(rows), 'row')} with no text.")
         self.classes_ = classes_of(labels[rows])
-        texts = [text for document in documents for text in document.units]
-        tied = split_groups(texts, [i for i, d in enumerate(documents) for _ in d.rows])
+        # Documents are tied by their whole text: boilerplate sentences would tie them all.
+        whole = split_groups(" ".join(document.units) for document in documents)
+        tied = whole.repeat([len(document.rows) for document in documents])
         if groups is not None:
             given = per_row(groups, "groups", len(table))
             tied = split_groups(map(str, tied), [_group(given[row]) for row in rows])
@@ -179,7 +180,10 @@ class GraphEstimator(ClassifierMixin, BaseEstimator):
         give_units(examples, "y", torch.from_numpy(y))
         give_units(examples, "weight", torch.from_numpy(weights).float())
         keep_on(reader.device, examples)
-        held = _development_rows(known, y, settings)[_first_units(known.documents)]
+        texts = split_groups(text for document in known.documents for text in document.units)
+        held_rows = _development_rows(known, y, settings)
+        judged = held_rows & ~np.isin(texts, texts[~held_rows])
+        held = held_rows[_first_units(known.documents)] & judged.any()
         development = [example for example, out in zip(examples, held, strict=True) if out]
         with seeded(settings.seed, reader.device):
             network = reader.network(len(self.classes_), self.by_sentence)
@@ -188,9 +192,13 @@ class GraphEstimator(ClassifierMixin, BaseEstimator):
             if reader.encoder is not None:
                 features = measure_states(network, (b for _, b in self._batches(examples)))
                 if settings.probe != "none":
-                    folds = deal_folds(known.groups, y, _PROBE_FOLDS, settings.seed)
+                    tied = known.groups if known.groups.max() + 1 >= _PROBE_FOLDS else texts
+                    folds = deal_folds(tied, y, _PROBE_FOLDS, settings.seed)
                     c = None if settings.probe_c == "auto" else settings.probe_c
                     start_at_probe(network, examples, features, folds, c)
+            # A development sentence that training also holds says nothing about new ones.
+            counted_weights = np.where(held_rows & ~judged & judged.any(), 0, weights)
+            give_units(examples, "weight", torch.from_numpy(counted_weights).float())
             self.history_ = []
             if settings.graph != "none":
                 shared = {f.name: getattr(settings, f.name, None) for f in fields(Plan)}

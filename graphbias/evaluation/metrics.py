@@ -1,0 +1,106 @@
+"""Scores from confusion matrices, so that a thousand resamples cost one array operation."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+import numpy as np
+import pandas as pd
+
+from graphbias.data.values import as_text
+
+NO_LABEL = ""
+"""What a row with no text is predicted as. It counts as a miss."""
+
+
+@dataclass(frozen=True)
+class Scheme:
+    """The classes, and what is known of their meaning.
+
+    Attributes:
+        poles: the favor and against labels, if there are such.
+        positive: the label that means biased, in a bias task.
+    """
+
+    classes: tuple[str, ...]
+    poles: tuple[str, str] | None = None
+    positive: str | None = None
+
+    @classmethod
+    def of(
+        cls,
+        labels: Sequence[object],
+        favor: object = None,
+        against: object = None,
+        positive: object = None,
+    ) -> "Scheme":
+        """Unless they are named, the poles are the labels spelled favor (or favour) and against."""
+        classes = tuple(sorted(set(as_text(pd.Series(list(labels), dtype=object))) - {NO_LABEL}))
+        spelled = {name.casefold().replace("favour", "favor"): name for name in classes}
+
+        def find(named: object, usual: str = "") -> str | None:
+            return spelled.get(usual if named is None else str(named).casefold())
+
+        first, second = find(favor, "favor"), find(against, "against")
+        return cls(classes, (first, second) if first and second else None, find(positive))
+
+    @property
+    def headline(self) -> str:
+        return "biased_f1" if self.positive else "f_avg" if self.poles else "macro_f1"
+
+
+def cells(gold: pd.Series, predicted: pd.Series, scheme: Scheme) -> np.ndarray:
+    """Each row's place in a flattened confusion matrix, whose last column is for no label."""
+    names = pd.Index(scheme.classes)
+    columns = names.get_indexer(as_text(predicted)) % (len(names) + 1)
+    return names.get_indexer(as_text(gold)) * (len(names) + 1) + columns
+
+
+def confusion(gold: pd.Series, predicted: pd.Series, scheme: Scheme) -> np.ndarray:
+    """``[classes, classes + 1]``: gold labels down, predictions across."""
+    size = len(scheme.classes)
+    return np.bincount(cells(gold, predicted, scheme), minlength=size * (size + 1)).reshape(size, -1)
+
+
+def class_scores(matrix: np.ndarray) -> dict[str, np.ndarray]:
+    """Precision, recall, F1 and support by class, over any leading dimensions."""
+    hits, gold, said = _counts(matrix)
+    return {
+        "precision": _ratio(hits, said),
+        "recall": _ratio(hits, gold),
+        "f1": _ratio(2 * hits, gold + said),
+        "rows": gold,
+    }
+
+
+def matrix_scores(matrix: np.ndarray, scheme: Scheme) -> dict[str, np.ndarray]:
+    """Every metric, from 0 to 1 (MCC from -1), over any leading dimensions.
+
+    ``macro_f1`` averages over the classes that occur as a label or a prediction. ``f_avg`` is
+    SemEval's official score: the mean F1 of favor and against, with all rows kept. ``f_m``
+    averages that with the micro F1 of the same two classes.
+    """
+    hits, gold, said = _counts(matrix)
+    f1, rows = _ratio(2 * hits, gold + said), gold.sum(axis=-1)
+    scores = {}
+    if scheme.poles:
+        poles = [scheme.classes.index(name) for name in scheme.poles]
+        micro = _ratio(2 * hits[..., poles].sum(axis=-1), (gold + said)[..., poles].sum(axis=-1))
+        scores["f_avg"] = f1[..., poles].mean(axis=-1)
+        scores["f_m"] = (scores["f_avg"] + micro) / 2
+    if scheme.positive:
+        scores["biased_f1"] = f1[..., scheme.classes.index(scheme.positive)]
+    scores["macro_f1"] = _ratio(f1.sum(axis=-1), (gold + said > 0).sum(axis=-1))
+    scores["accuracy"] = _ratio(hits.sum(axis=-1), rows)
+    across = matrix.sum(axis=-2, dtype=float)
+    spread = (rows**2 - (across**2).sum(axis=-1)) * (rows**2 - (gold**2).sum(axis=-1))
+    scores["mcc"] = _ratio(hits.sum(axis=-1) * rows - (gold * said).sum(axis=-1), np.sqrt(spread))
+    return scores | {f"f1_{name}": f1[..., place] for place, name in enumerate(scheme.classes)}
+
+
+def _counts(matrix: np.ndarray) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
+    matrix = matrix.astype(float)
+    return matrix.diagonal(axis1=-2, axis2=-1), matrix.sum(axis=-1), matrix.sum(axis=-2)[..., :-1]
+
+
+def _ratio(above: np.ndarray, below: np.ndarray) -> np.ndarray:
+    return np.where(below > 0, above / np.maximum(below, 1e-12), 0.0)

@@ -1,0 +1,175 @@
+"""Media bias in context: a label, a type and cue words for each sentence (HierBias)."""
+
+from collections.abc import Hashable, Iterator
+from itertools import islice
+from pathlib import Path
+from typing import Any, Self
+
+import numpy as np
+import pandas as pd
+import torch
+from torch_geometric.data import HeteroData
+
+from graphbias.models.base import GraphEstimator, Supervision, document_groups, rows_of
+from graphbias.models.calibration import calibrate, calibrated
+from graphbias.models.inputs import Document, per_row
+from graphbias.models.reader import Reader
+from graphbias.models.sentence_labels import allowed_types, biased_class, cue_spans, mark_cues
+from graphbias.models.settings import BiasSettings
+from graphbias.nn.heads import TYPES, Output
+from graphbias.nn.losses import Objective
+from graphbias.training.start import give_units
+from graphs import PART_OF
+
+
+class BiasDetector(GraphEstimator, BiasSettings):
+    """Whether each sentence is biased, given the article around it.
+
+    ``X`` is a list of sentences, or a table with one sentence a row in ``text``. Rows that share
+    a ``doc_id`` are an article, in their order. Its ``target`` is its topic or main entity.
+    """
+
+    kind = "bias"
+    optional = ("doc_id", "target")
+    by_sentence = True
+    stored = ("history_", "biased_", "calibration_", "cue_calibration_", "types_")
+
+    def fit(
+        self,
+        X: Any,
+        y: Any,
+        *,
+        types: Any = None,
+        cues: Any = None,
+        groups: Any = None,
+        sample_weight: Any = None,
+        checkpoints: str | Path | None = None,
+    ) -> Self:
+        """Learn from labelled sentences.
+
+        Args:
+            types: for each row, ``LL``, ``FR``, ``IN``, ``SR``, several as ``LL+IN``, or a blank.
+            cues: for each row, a list of the biased words or of their character spans, or None.
+            groups: rows that share a value stay on one side of the development split.
+            sample_weight: rows below the greatest weight are added data, used in training only.
+            checkpoints: a folder. The same call, made again after a kill, resumes from it.
+        """
+        settings, table = self._settings(), self._table(X)
+        known = self._supervision(table, y, groups, sample_weight)
+        self.biased_ = biased_class(self.classes_, settings.biased)
+        biased = known.labels == self.classes_[self.biased_]
+        types = [None] * len(table) if types is None else per_row(types, "types", len(table))
+        cues = [None] * len(table) if cues is None else per_row(cues, "cues", len(table))
+        allowed = allowed_types(types)[known.rows] & biased[:, None]
+        spans = [cue_spans(table["text"][row], cues[row]) for row in known.rows]
+        if not any(spans):
+            spans = [None] * len(spans)
+        has_graph = settings.graph != "none"
+        taught = allowed.any(axis=0) & (has_graph and settings.alpha > 0)
+        self.types_ = [name for name, seen in zip(TYPES, taught, strict=True) if seen]
+        objective = Objective(
+            settings.alpha * taught.any(), settings.beta * taught.any(), settings.gamma * any(spans)
+        )
+
+        reader = Reader.open(settings)
+        labels = list(_by_document(biased.tolist(), known))
+        examples = reader.fit_read(known.documents, labels, document_groups(known), [])
+        give_units(examples, "types", torch.from_numpy(allowed))
+        if has_graph:
+            for example, own in zip(examples, _by_document(spans, known), strict=True):
+                example["word"].cue = mark_cues(example, own)
+
+        def allow_types(network: Any) -> None:
+            if has_graph:
+                network.graph_path.head.known.copy_(torch.from_numpy(taught))
+
+        numbers = biased.astype(np.int64)
+        development = self._train(reader, examples, known, numbers, objective, checkpoints, allow_types)
+        self._calibrate(development, with_cues=has_graph and objective.gamma > 0)
+        return self
+
+    def predict_table(self, X: Any) -> pd.DataFrame:
+        """Also ``predicted_type`` and ``predicted_cues``, which only biased sentences have.
+
+        Cues are joined by ``"; "``. A model that was given no types or no cues predicts none.
+        """
+        table = self._table(X)
+        probabilities = np.full((len(table), len(self._fitted().classes_)), np.nan)
+        types, cues = np.full(len(table), "", dtype=object), np.full(len(table), "", dtype=object)
+        for documents, examples, output in self._outputs(self._documents(table)):
+            rows = rows_of(documents)
+            probabilities[rows] = self._probabilities(output)
+            types[rows] = self.sentence_types(output)
+            cues[rows] = ["; ".join(words) for words in self._cue_words(examples, output)]
+        neutral = self._choose(np.nan_to_num(probabilities)) != self.biased_
+        types[neutral] = cues[neutral] = ""
+        result = self._prediction_table(probabilities)
+        return result.assign(predicted_type=types, predicted_cues=cues)
+
+    def sentence_types(self, output: Output) -> list[str]:
+        """The likeliest type of each sentence, were it biased."""
+        if not self.types_ or output.types is None:
+            return [""] * len(output.logits)
+        return [TYPES[number] for number in output.types.argmax(dim=1).tolist()]
+
+    def cue_scores(self, output: Output) -> tuple[np.ndarray, np.ndarray]:
+        """Each word's probability of being a cue, and whether that passes the threshold."""
+        logits = np.zeros(0) if output.words is None else output.words.cpu().numpy()
+        if self.cue_calibration_ is None:
+            return np.zeros(len(logits)), np.zeros(len(logits), dtype=bool)
+        scores = calibrated(logits, self.cue_calibration_)
+        return scores, scores > self.cue_calibration_["threshold"]
+
+    def _cue_words(self, examples: list[HeteroData], output: Output) -> Iterator[list[str]]:
+        marks = iter(self.cue_scores(output)[1].tolist())
+        for example in examples:
+            found: list[list[str]] = [[] for _ in range(example["unit"].num_nodes)]
+            if self.cue_calibration_ is not None:
+                sentences = example[PART_OF].edge_index[1].tolist()
+                for word, sentence, marked in zip(example["word"].text, sentences, marks, strict=False):
+                    if marked:
+                        found[sentence].append(word)
+            yield from found
+
+    def _documents(self, table: pd.DataFrame) -> list[Document]:
+        blanks = [""] * len(table)
+        columns = table["text"], table.get("doc_id", blanks), table.get("target", blanks)
+        articles: dict[Hashable, Document] = {}
+        for row, (text, name, target) in enumerate(zip(*columns, strict=True)):
+            if text.strip():
+                article = articles.setdefault(name or row, Document([], []))
+                article.units.append(text)
+                article.rows.append(row)
+                article.target = article.target or target or None
+        return list(articles.values())
+
+    def _probabilities(self, output: Output) -> np.ndarray:
+        biased = calibrated(_odds(output), self.calibration_)
+        return np.column_stack([1 - biased, biased] if self.biased_ else [biased, 1 - biased])
+
+    def _choose(self, probabilities: np.ndarray) -> np.ndarray:
+        threshold = self.calibration_["threshold"] if self.threshold == "auto" else self.threshold
+        return np.where(probabilities[:, self.biased_] > threshold, self.biased_, 1 - self.biased_)
+
+    @torch.no_grad()
+    def _calibrate(self, development: list[HeteroData], with_cues: bool) -> None:
+        sentences, words = [np.zeros((2, 0))], [np.zeros((2, 0))]
+        for _, batch in self._batches(development):
+            output, unit = self.network_(batch), batch["unit"]
+            pairs = np.stack([_odds(output), unit.y.cpu().numpy()])
+            sentences.append(pairs[:, unit.weight.cpu().numpy() > 0])
+            if with_cues:
+                # Words are only ever marked in sentences that are found biased.
+                cue, in_biased = batch["word"].cue, unit.y[batch[PART_OF].edge_index[1]] == 1
+                words.append(torch.stack([output.words, cue])[:, in_biased & (cue >= 0)].cpu().numpy())
+        self.calibration_ = calibrate(*np.hstack(sentences))
+        self.cue_calibration_ = calibrate(*np.hstack(words)) if with_cues else None
+
+
+def _odds(output: Output) -> np.ndarray:
+    return (output.logits[:, 1] - output.logits[:, 0]).cpu().numpy()
+
+
+def _by_document(values: list[Any], known: Supervision) -> Iterator[list[Any]]:
+    remaining = iter(values)
+    return (list(islice(remaining, len(document.rows))) for document in known.documents)
