@@ -67,34 +67,49 @@ def class_scores(matrix: np.ndarray) -> dict[str, np.ndarray]:
     return {
         "precision": _ratio(hits, said),
         "recall": _ratio(hits, gold),
-        "f1": _ratio(2 * hits, gold + said),
+        "f1": f1_score(hits, gold, said),
         "rows": gold,
     }
 
 
 def matrix_scores(matrix: np.ndarray, scheme: Scheme) -> dict[str, np.ndarray]:
+    """The ``margin_scores`` of confusion matrices."""
+    hits, gold, _ = _counts(matrix)
+    return margin_scores(hits, gold, matrix.sum(axis=-2, dtype=float), scheme)
+
+
+def margin_scores(
+    hits: np.ndarray, gold: np.ndarray, across: np.ndarray, scheme: Scheme
+) -> dict[str, np.ndarray]:
     """Every metric, from 0 to 1 (MCC from -1), over any leading dimensions.
+
+    It takes a confusion matrix's diagonal, row sums and column sums, which stay small with
+    hundreds of classes.
 
     ``macro_f1`` averages over the classes that occur as a label or a prediction. ``f_avg`` is
     SemEval's official score: the mean F1 of favor and against, with all rows kept. ``f_m``
     averages that with the micro F1 of the same two classes.
     """
-    hits, gold, said = _counts(matrix)
-    f1, rows = _ratio(2 * hits, gold + said), gold.sum(axis=-1)
+    said = across[..., :-1]
+    f1, rows = f1_score(hits, gold, said), gold.sum(axis=-1)
     scores = {}
     if scheme.poles:
         poles = [scheme.classes.index(name) for name in scheme.poles]
-        micro = _ratio(2 * hits[..., poles].sum(axis=-1), (gold + said)[..., poles].sum(axis=-1))
+        micro = f1_score(*(count[..., poles].sum(axis=-1) for count in (hits, gold, said)))
         scores["f_avg"] = f1[..., poles].mean(axis=-1)
         scores["f_m"] = (scores["f_avg"] + micro) / 2
     if scheme.positive:
         scores["biased_f1"] = f1[..., scheme.classes.index(scheme.positive)]
     scores["macro_f1"] = _ratio(f1.sum(axis=-1), (gold + said > 0).sum(axis=-1))
     scores["accuracy"] = _ratio(hits.sum(axis=-1), rows)
-    across = matrix.sum(axis=-2, dtype=float)
     spread = (rows**2 - (across**2).sum(axis=-1)) * (rows**2 - (gold**2).sum(axis=-1))
     scores["mcc"] = _ratio(hits.sum(axis=-1) * rows - (gold * said).sum(axis=-1), np.sqrt(spread))
     return scores | {f"f1_{name}": f1[..., place] for place, name in enumerate(scheme.classes)}
+
+
+def f1_score(hits: np.ndarray, gold: np.ndarray, said: np.ndarray) -> np.ndarray:
+    """From how often a class was rightly predicted, was the label, and was predicted."""
+    return _ratio(2 * hits, gold + said)
 
 
 def _counts(matrix: np.ndarray) -> tuple[np.ndarray, np.ndarray, np.ndarray]:

@@ -8,7 +8,8 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 from graphbias.reports.graph_files import output_file
-from graphbias.reports.graph_page import Drawing, draw_sentences, render
+from graphbias.reports.graph_page import Drawing, draw_sentences
+from graphbias.reports.pages import render
 
 if TYPE_CHECKING:
     from torch_geometric.data import HeteroData

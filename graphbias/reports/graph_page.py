@@ -2,15 +2,13 @@
 
 from __future__ import annotations
 
-import re
 import unicodedata
 from collections.abc import Sequence
 from dataclasses import dataclass
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
-from jinja2 import Environment, PackageLoader, StrictUndefined
-
+from graphbias.reports.pages import render
 from graphs import DEPENDENCY, PART_OF, Direction, relation_name
 from graphs.support import progress
 
@@ -24,7 +22,6 @@ MAX_SENTENCES = 2000
 _LONGEST_WORD = 24
 # In pixels. Words are set in a monospaced font, so that their widths are known without a browser.
 _CHARACTER, _NARROWEST, _GAP, _LEVEL, _TALLEST, _MARGIN = 8, 36, 16, 20, 400, 16
-_UNPRINTABLE = re.compile("[\x00-\x08\x0b\x0c\x0e-\x1f\x7f-\x9f\ud800-\udfff\ufffe\uffff]")
 
 
 @dataclass(frozen=True)
@@ -119,29 +116,6 @@ def draw_sentences(graph: HeteroData, limit: int | None = None) -> list[Drawing]
         if head in words and sentence_of[head] == sentence_of[dependent]:
             links[sentence_of[head]].append((words[head], words[dependent], *rest))
     return [_drawing(rows[sentence], links[sentence]) for sentence in sentences]
-
-
-def printable(text: str) -> str:
-    """The text with a visible sign for each character that HTML or XML can't hold, one for one."""
-
-    def sign(match: re.Match[str]) -> str:
-        code = ord(match.group())
-        return chr(0x2400 + code) if code < 0x20 else "\ufffd"
-
-    return _UNPRINTABLE.sub(sign, text)
-
-
-def render(template: str, path: Path, **values: Any) -> None:
-    """Stream a page to ``path``, with every value escaped and made printable."""
-    environment = Environment(
-        loader=PackageLoader("graphbias.reports"),
-        autoescape=True,
-        undefined=StrictUndefined,
-        trim_blocks=True,
-        lstrip_blocks=True,
-    )
-    with path.open("w", encoding="utf-8") as file:
-        file.writelines(map(printable, environment.get_template(template).generate(values)))
 
 
 def _box(text: str) -> tuple[str, int]:
