@@ -12,6 +12,7 @@ if TYPE_CHECKING:
     from graphs.parsing import Parser
     from graphs.pooling import align_pieces, pool_pieces
     from graphs.support.errors import UserError
+    from graphs.text_word import TextWordGraph
 
 __all__ = [
     "CONTEXT",
@@ -22,6 +23,7 @@ __all__ = [
     "DocumentGraphBuilder",
     "Parse",
     "Parser",
+    "TextWordGraph",
     "UserError",
     "align_pieces",
     "pool_pieces",
@@ -35,6 +37,7 @@ __getattr__ = lazy_exports(
         "DocumentGraphBuilder": "graphs.builder",
         "Parse": "graphs.parse",
         "Parser": "graphs.parsing",
+        "TextWordGraph": "graphs.text_word",
         "UserError": "graphs.support.errors",
         "align_pieces": "graphs.pooling",
         "pool_pieces": "graphs.pooling",

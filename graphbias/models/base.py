@@ -15,6 +15,7 @@ from torch_geometric.data import Batch, HeteroData
 from graphbias.data.messages import counted
 from graphbias.data.splits import deal_folds, hold_out
 from graphbias.models import storage
+from graphbias.models.identity import describe
 from graphbias.models.inputs import Document, as_labels, as_table, classes_of, per_row
 from graphbias.models.reader import Reader
 from graphbias.models.settings import SETTINGS, Settings, check_settings
@@ -23,6 +24,7 @@ from graphbias.nn.encoder import batches_within
 from graphbias.nn.heads import Output
 from graphbias.nn.losses import Objective
 from graphbias.nn.packed import tile_rows
+from graphbias.training import ranks
 from graphbias.training.devices import keep_on, seeded
 from graphs.inputs import is_missing
 from graphs.support import progress
@@ -30,6 +32,7 @@ from graphs.support.cache import fingerprint
 from graphs.support.errors import UserError
 from graphs.support.repeats import split_groups
 
+Outputs = Iterator[tuple[list[Document], list[HeteroData], Output]]
 _PROBE_FOLDS = 5
 # Prediction holds the states of this much text at a time, about 150 MB, whatever the input's size.
 _CHARACTERS_AT_ONCE = 300_000
@@ -54,34 +57,45 @@ class GraphEstimator(ClassifierMixin, BaseEstimator):
     required: ClassVar[tuple[str, ...]] = ("text",)
     optional: ClassVar[tuple[str, ...]] = ()
     by_sentence: ClassVar[bool] = False
+    extras: ClassVar[tuple[str, ...]] = ()  # More columns for ``predict_table``.
     stored: ClassVar[tuple[str, ...]] = ("history_",)  # Fitted values that a saved model keeps.
 
     def predict_proba(self, X: Any) -> np.ndarray:
         """A column for each of ``classes_``. A row with nothing to read gets NaN."""
-        table = self._table(X)
-        result = np.full((len(table), len(self._fitted().classes_)), np.nan)
-        for documents, _, output in self._outputs(self._documents(table)):
-            result[rows_of(documents)] = self._probabilities(output)
-        return result
+        return self.predict_table(X).iloc[:, 1 : 1 + len(self.classes_)].to_numpy()
 
     def predict(self, X: Any) -> np.ndarray:
         """Labels in the spelling that ``fit`` was given. A row with nothing to read gets None."""
-        return self.decide(self.predict_proba(X))
+        labels = self.predict_table(X)["prediction"]
+        return np.array(labels, dtype=object if labels.isna().any() else self.classes_.dtype)
 
-    def predict_table(self, X: Any) -> pd.DataFrame:
-        """``prediction``, and ``p_<label>`` for each class, from one pass."""
-        return self._prediction_table(self.predict_proba(X))
+    def predict_table(self, X: Any, *, with_probe: bool = False) -> pd.DataFrame:
+        """``prediction``, ``p_<label>`` for each class, and whatever else the model says.
 
-    def decide(self, probabilities: np.ndarray) -> np.ndarray:
-        """The labels that these probabilities stand for."""
-        labels = self.classes_[self._choose(np.nan_to_num(probabilities))]
-        blank = np.isnan(probabilities[:, 0])
-        return np.where(blank, np.array(None), labels) if blank.any() else labels
+        ``with_probe`` adds ``probe_prediction``: the label without the graph's part in it.
+        """
+        table, classes = self._fitted()._table(X), self.classes_.astype(object)
+        probabilities = np.full((len(table), len(classes)), np.nan)
+        names = ["prediction", *self.extras, *["probe_prediction"] * with_probe]
+        columns = {name: np.full(len(table), None) for name in names}
+        for documents, examples, output in self._outputs(self._documents(table)):
+            rows = rows_of(documents)
+            probabilities[rows] = self._probabilities(output.logits)
+            chosen = self._choose(probabilities[rows])
+            columns["prediction"][rows] = classes[chosen]
+            for name, values in zip(self.extras, self._extras(examples, output, chosen), strict=True):
+                columns[name][rows] = values
+            if with_probe:
+                alone = self._choose(self._probabilities(output.prior))
+                columns["probe_prediction"][rows] = classes[alone]
+        said = pd.DataFrame(columns, dtype=object)
+        shares = pd.DataFrame(probabilities, columns=[f"p_{label}" for label in classes])
+        return pd.concat([said.iloc[:, :1], shares, said.iloc[:, 1:]], axis=1)
 
     def prepare(self, X: Any) -> None:
         """Parse and encode rows into the cache, for all the fits and predictions to come."""
         reader = Reader.open(self._settings())
-        for documents in _portions(self._documents(self._table(X))):
+        for documents in _portions(list(ranks.my_share(self._documents(self._table(X))))):
             reader.fill_cache(documents)
 
     def save(self, folder: str | Path) -> None:
@@ -108,16 +122,17 @@ class GraphEstimator(ClassifierMixin, BaseEstimator):
         check_is_fitted(self, "network_")
         return self
 
-    def _probabilities(self, output: Output) -> np.ndarray:
-        return output.logits.double().softmax(dim=1).cpu().numpy()
+    def _probabilities(self, logits: Any) -> np.ndarray:
+        return logits.double().softmax(dim=1).cpu().numpy()
 
     def _choose(self, probabilities: np.ndarray) -> np.ndarray:
         return probabilities.argmax(axis=1)
 
-    def _prediction_table(self, probabilities: np.ndarray) -> pd.DataFrame:
-        table = pd.DataFrame(probabilities, columns=[f"p_{label}" for label in self.classes_])
-        table.insert(0, "prediction", pd.Series(self.decide(probabilities), dtype=object))
-        return table
+    def _extras(
+        self, examples: list[HeteroData], output: Output, chosen: np.ndarray
+    ) -> list[list[str]]:
+        """The values of each column in ``extras``."""
+        return []
 
     def _collate(self, examples: Sequence[HeteroData]) -> Batch:
         return collate(examples, self.reader_.device)
@@ -128,11 +143,9 @@ class GraphEstimator(ClassifierMixin, BaseEstimator):
             yield part, self._collate(examples[part])
 
     @torch.no_grad()
-    def _outputs(
-        self, documents: list[Document]
-    ) -> Iterator[tuple[list[Document], list[HeteroData], Output]]:
+    def _outputs(self, documents: list[Document], store: bool = False) -> Outputs:
         for portion in _portions(documents):
-            examples = self.reader_.read(portion)
+            examples = self.reader_.read(portion, store=store)
             for part, batch in self._batches(examples):
                 yield portion[part], examples[part], self.network_(batch)
 
@@ -262,5 +275,5 @@ def _checkpoint_path(
         for example in examples
         for store in example.node_stores
     ]
-    key = fingerprint(storage.describe(reader), reader.numerics, said, taught, held.tolist())
+    key = fingerprint(describe(reader), reader.numerics, said, taught, held.tolist())
     return Path(folder) / f"{key[:24]}.safetensors"

@@ -10,7 +10,7 @@ import pandas as pd
 import torch
 from torch_geometric.data import HeteroData
 
-from graphbias.models.base import GraphEstimator, Supervision, document_groups, rows_of
+from graphbias.models.base import GraphEstimator, Supervision, document_groups
 from graphbias.models.calibration import calibrate, calibrated
 from graphbias.models.inputs import Document, per_row
 from graphbias.models.reader import Reader
@@ -32,6 +32,7 @@ class BiasDetector(GraphEstimator, BiasSettings):
     kind = "bias"
     optional = ("doc_id", "target")
     by_sentence = True
+    extras = ("predicted_type", "predicted_cues")
     stored = ("history_", "biased_", "calibration_", "cue_calibration_", "types_")
 
     def fit(
@@ -88,24 +89,6 @@ class BiasDetector(GraphEstimator, BiasSettings):
         self._calibrate(development, with_cues=has_graph and objective.gamma > 0)
         return self
 
-    def predict_table(self, X: Any) -> pd.DataFrame:
-        """Also ``predicted_type`` and ``predicted_cues``, which only biased sentences have.
-
-        Cues are joined by ``"; "``. A model that was given no types or no cues predicts none.
-        """
-        table = self._table(X)
-        probabilities = np.full((len(table), len(self._fitted().classes_)), np.nan)
-        types, cues = np.full(len(table), "", dtype=object), np.full(len(table), "", dtype=object)
-        for documents, examples, output in self._outputs(self._documents(table)):
-            rows = rows_of(documents)
-            probabilities[rows] = self._probabilities(output)
-            types[rows] = self.sentence_types(output)
-            cues[rows] = ["; ".join(words) for words in self._cue_words(examples, output)]
-        neutral = self._choose(np.nan_to_num(probabilities)) != self.biased_
-        types[neutral] = cues[neutral] = ""
-        result = self._prediction_table(probabilities)
-        return result.assign(predicted_type=types, predicted_cues=cues)
-
     def sentence_types(self, output: Output) -> list[str]:
         """The likeliest type of each sentence, were it biased."""
         if not self.types_ or output.types is None:
@@ -119,6 +102,16 @@ class BiasDetector(GraphEstimator, BiasSettings):
             return np.zeros(len(logits)), np.zeros(len(logits), dtype=bool)
         scores = calibrated(logits, self.cue_calibration_)
         return scores, scores > self.cue_calibration_["threshold"]
+
+    def _extras(
+        self, examples: list[HeteroData], output: Output, chosen: np.ndarray
+    ) -> list[list[str]]:
+        """Only a biased sentence has a type and cues."""
+        cues = ["; ".join(words) for words in self._cue_words(examples, output)]
+        return [
+            [value if biased else "" for value, biased in zip(values, chosen == self.biased_, strict=True)]
+            for values in (self.sentence_types(output), cues)
+        ]
 
     def _cue_words(self, examples: list[HeteroData], output: Output) -> Iterator[list[str]]:
         marks = iter(self.cue_scores(output)[1].tolist())
@@ -143,8 +136,8 @@ class BiasDetector(GraphEstimator, BiasSettings):
                 article.target = article.target or target or None
         return list(articles.values())
 
-    def _probabilities(self, output: Output) -> np.ndarray:
-        biased = calibrated(_odds(output), self.calibration_)
+    def _probabilities(self, logits: Any) -> np.ndarray:
+        biased = calibrated(_odds(logits), self.calibration_)
         return np.column_stack([1 - biased, biased] if self.biased_ else [biased, 1 - biased])
 
     def _choose(self, probabilities: np.ndarray) -> np.ndarray:
@@ -156,7 +149,7 @@ class BiasDetector(GraphEstimator, BiasSettings):
         sentences, words = [np.zeros((2, 0))], [np.zeros((2, 0))]
         for _, batch in self._batches(development):
             output, unit = self.network_(batch), batch["unit"]
-            pairs = np.stack([_odds(output), unit.y.cpu().numpy()])
+            pairs = np.stack([_odds(output.logits), unit.y.cpu().numpy()])
             sentences.append(pairs[:, unit.weight.cpu().numpy() > 0])
             if with_cues:
                 # Words are only ever marked in sentences that are found biased.
@@ -166,8 +159,8 @@ class BiasDetector(GraphEstimator, BiasSettings):
         self.cue_calibration_ = calibrate(*np.hstack(words)) if with_cues else None
 
 
-def _odds(output: Output) -> np.ndarray:
-    return (output.logits[:, 1] - output.logits[:, 0]).cpu().numpy()
+def _odds(logits: torch.Tensor) -> np.ndarray:
+    return (logits[:, 1] - logits[:, 0]).cpu().numpy()
 
 
 def _by_document(values: list[Any], known: Supervision) -> Iterator[list[Any]]:

@@ -7,12 +7,18 @@ import numpy as np
 import pandas as pd
 
 from graphbias.data.messages import counted, first_few
-from graphbias.models.base import GraphEstimator, document_groups
+from graphbias.models.base import GraphEstimator, Outputs, document_groups
 from graphbias.models.inputs import Document, find_label
 from graphbias.models.reader import Reader
-from graphbias.models.settings import StanceSettings, TextSettings
+from graphbias.models.settings import Settings, StanceSettings, TextSettings
 from graphbias.nn.losses import Objective
+from graphs.support import progress
 from graphs.support.errors import UserError
+from graphs.text_word import TextWordGraph, WordVotes
+
+MOST_UNLABELED = 10_000
+# With fewer texts on a target, a word's vote would be little more than one text's own.
+_FEWEST_TO_SPREAD = 50
 
 
 class DocumentClassifier(GraphEstimator):
@@ -35,13 +41,26 @@ class DocumentClassifier(GraphEstimator):
         """
         settings = self._settings()
         known = self._supervision(self._training_table(X), y, groups, sample_weight)
-        extra = [] if unlabeled is None else self._documents(self._table(unlabeled))
+        extra = [] if unlabeled is None else self._unlabeled(unlabeled, settings)
         reader = Reader.open(settings, **self._poles())
         labels = known.labels.tolist()
         examples = reader.fit_read(known.documents, labels, document_groups(known), extra)
         numbers = np.searchsorted(self.classes_, known.labels)
         self._train(reader, examples, known, numbers, Objective(), checkpoints)
+        self._adapt(extra)
         return self
+
+    def _unlabeled(self, rows: Any, settings: Settings) -> list[Document]:
+        if settings.graph == "none":
+            raise UserError("Unlabelled rows are used through the graph, and graph is none.")
+        table = self._table(rows)
+        if len(table) > MOST_UNLABELED:
+            progress.note(f"Using {MOST_UNLABELED:,} of the {len(table):,} unlabelled rows.")
+            table = table.sample(MOST_UNLABELED, random_state=settings.seed)
+        return self._documents(table)
+
+    def _adapt(self, unlabeled: list[Document]) -> None:
+        """Learn more from the unlabelled rows, once the network is trained."""
 
     def _training_table(self, X: Any) -> pd.DataFrame:
         return self._table(X)
@@ -67,6 +86,32 @@ class StanceClassifier(DocumentClassifier, StanceSettings):
 
     kind = "stance"
     required = ("text", "target")
+    stored = ("history_", "votes_")
+
+    def _adapt(self, unlabeled: list[Document]) -> None:
+        """Spread the network's logits over each target's text-word graph, and keep the votes."""
+        self.votes_: dict[str, dict[str, Any]] = {}
+        targets: dict[Any, list[Document]] = {}
+        for document in unlabeled if self.spread else ():
+            targets.setdefault(document.target, []).append(document)
+        for target, documents in targets.items():
+            if len(documents) >= _FEWEST_TO_SPREAD:
+                words, logits = [], []
+                for _, examples, output in super()._outputs(documents, store=True):
+                    words += [example["word"].text for example in examples]
+                    logits.append(output.logits.double().cpu().numpy())
+                votes = TextWordGraph.of(words).spread(np.vstack(logits), self.spread)
+                self.votes_[target] = votes.table
+
+    def _outputs(self, documents: list[Document], store: bool = False) -> Outputs:
+        for some, examples, output in super()._outputs(documents, store):
+            if self.votes_:
+                votes = [
+                    WordVotes(self.votes_.get(document.target or "", {}), len(self.classes_))(example["word"].text)
+                    for document, example in zip(some, examples, strict=True)
+                ]
+                output.logits = output.logits + output.logits.new_tensor(np.stack(votes))
+            yield some, examples, output
 
     def _documents(self, table: pd.DataFrame) -> list[Document]:
         documents, phrases = [], self.phrases or {}

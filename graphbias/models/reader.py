@@ -11,16 +11,26 @@ from torch_geometric.data import HeteroData
 from graphbias.models.controls import apply_controls
 from graphbias.models.inputs import Document
 from graphbias.models.settings import VECTORS, Settings
-from graphbias.nn.batches import add_pieces
+from graphbias.nn.batches import add_pieces, summarise
 from graphbias.nn.encoder import Encoder, Pair, Pieces
 from graphbias.nn.graph_path import GraphPath
 from graphbias.nn.interactive import WeightedConv
 from graphbias.nn.network import Network
 from graphbias.nn.pretrained import Pretrained
 from graphbias.nn.stacks import BiLSTM
+from graphbias.training import ranks
 from graphbias.training.devices import find_device
 from graphs import PART_OF, DocumentGraphBuilder
 from graphs.support.errors import UserError
+
+# Each target shifts the encoder's states in a way of its own, which a probe that was fitted on other
+# targets mistakes for stance. Reading the target beside these texts, which are about nothing,
+# measures that shift with no text on the target.
+ANCHORS = (
+    "This is the best news all week!",
+    "What a disgrace. They should be ashamed.",
+    "Anyone know what time it starts?",
+)
 
 
 @dataclass
@@ -74,15 +84,15 @@ class Reader:
         if self.builder is not None:
             self.builder.parser.parse([document.content for document in documents])
         if self.encoder is not None:
-            self.encoder.encode(_pairs(documents), store=True)
+            self.encoder.encode(_pairs(documents) + self._anchor_pairs(documents), store=True)
 
-    def read(self, documents: Sequence[Document]) -> list[HeteroData]:
+    def read(self, documents: Sequence[Document], *, store: bool) -> list[HeteroData]:
         """Examples for prediction."""
         graphs = None
         if self.builder is not None:
             contents = [document.content for document in documents]
             graphs = self.builder.transform(contents, [document.target for document in documents])
-        return self._examples(documents, graphs, store=False)
+        return self._examples(documents, graphs, store)
 
     def fit_read(
         self,
@@ -92,6 +102,9 @@ class Reader:
         unlabeled: Sequence[Document],
     ) -> list[HeteroData]:
         """Examples for training. The words of ``unlabeled`` count towards relevance."""
+        if ranks.size() > 1:
+            self.fill_cache(ranks.my_share(documents))
+            ranks.gathered(None)
         graphs = None
         if self.builder is not None:
             everything, blanks = [*documents, *unlabeled], [None] * len(unlabeled)
@@ -143,11 +156,26 @@ class Reader:
                 add_pieces(graph, _vector_pieces(graph, len(document.rows)))
                 for graph, document in zip(graphs, documents, strict=True)
             ]
-        pieces = iter(self.encoder.encode(_pairs(documents), store=store))
-        return [
+        anchors = self._anchor_pairs(documents)
+        pieces = iter(self.encoder.encode(_pairs(documents) + anchors, store=store))
+        for graph, document in zip(graphs, documents, strict=True):
             add_pieces(graph, list(islice(pieces, len(document.rows))))
-            for graph, document in zip(graphs, documents, strict=True)
-        ]
+        if anchors:
+            said = add_pieces(HeteroData(), list(pieces))
+            features = summarise(said["piece"].x.float(), said, self.settings.probe == "first+mean")
+            hypotheses = dict.fromkeys(hypothesis for _, hypothesis in anchors)
+            means = features.view(len(hypotheses), 1, -1, features.size(1)).mean(dim=2)
+            shares = dict(zip(hypotheses, means * self.settings.anchor_share(), strict=True))
+            for graph, document in zip(graphs, documents, strict=True):
+                graph["unit"].anchor = shares[document.hypothesis]
+        return graphs
+
+    def _anchor_pairs(self, documents: Sequence[Document]) -> list[Pair]:
+        if not self.settings.anchor_share():
+            return []
+        texts = getattr(self.settings, "anchors", None) or ANCHORS
+        hypotheses = dict.fromkeys(document.hypothesis for document in documents)
+        return [(text, hypothesis) for hypothesis in hypotheses for text in texts]
 
 
 def _pairs(documents: Sequence[Document]) -> list[Pair]:

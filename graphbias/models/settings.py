@@ -6,7 +6,7 @@ from dataclasses import dataclass, fields
 from functools import cache
 from typing import Annotated, Any, Literal, TypeVar
 
-from annotated_types import Ge, Gt, Lt
+from annotated_types import Ge, Gt, Le, Lt
 from pydantic import TypeAdapter, ValidationError
 
 from graphs.support.errors import UserError, suggest
@@ -62,6 +62,9 @@ class Settings:
     dev_share: Share = 0.15
     seed: Annotated[int, Ge(0), Lt(2**32)] = 0
 
+    def anchor_share(self) -> float:
+        return 0.0
+
     def conflicts(self) -> Iterable[str]:
         """What is wrong with the settings taken together."""
         if self.channels % self.heads:
@@ -85,14 +88,23 @@ class StanceSettings(Settings):
     probe: Literal["mean", "first+mean", "none"] = "first+mean"
     probe_c: Positive | Literal["auto"] = 0.001
     hypothesis: str = "The author supports {target}."
+    anchors: list[str] | None = None
+    anchor: Annotated[float, Ge(0), Le(1)] | Literal["auto"] = "auto"
+    spread: Weight = 3.0
     phrases: dict[str, str] | None = None
     favor: Label | None = None
     against: Label | None = None
+
+    def anchor_share(self) -> float:
+        usable = self.tune_layers == 0 and self.probe != "none"
+        return 0.5 * usable if self.anchor == "auto" else self.anchor
 
     def conflicts(self) -> Iterable[str]:
         yield from super().conflicts()
         if "{target}" not in self.hypothesis:
             yield f"hypothesis is {self.hypothesis!r}. Put {{target}} where the target belongs."
+        if self.anchor not in ("auto", 0) and (self.tune_layers != 0 or self.probe == "none"):
+            yield "anchor corrects the probe on a frozen encoder: it needs a probe and tune_layers=0."
         if (self.favor is None) != (self.against is None):
             yield "favor and against go together: name both labels, or neither."
 

@@ -1,10 +1,8 @@
 """A model on disk: JSON and safetensors, with a format version. Loading runs no code."""
 
 import hashlib
-import inspect
 import json
 from collections.abc import Callable
-from dataclasses import fields
 from importlib import import_module, metadata
 from pathlib import Path
 from typing import Any
@@ -14,12 +12,12 @@ from safetensors import SafetensorError
 from safetensors import torch as safetensors
 
 from graphbias.models.folders import BUILDER, DESCRIPTION, WEIGHTS, check_model_folder
+from graphbias.models.identity import describe
 from graphbias.models.reader import Reader
 from graphbias.models.settings import SETTINGS, check_settings
 from graphbias.training.devices import seeded
 from graphs import DocumentGraphBuilder
 from graphs.support.atomic import atomic_path
-from graphs.support.cache import fingerprint
 from graphs.support.errors import UserError
 
 FORMAT = 1
@@ -30,26 +28,6 @@ _LOCAL = {"device": "auto", "precision": "auto"}
 
 def estimator_class(kind: str) -> Any:
     return getattr(import_module("graphbias"), ESTIMATORS[kind])
-
-
-def describe(reader: Reader) -> dict[str, Any]:
-    """The settings as plain values, with the encoder pinned."""
-    values = {f.name: getattr(reader.settings, f.name) for f in fields(reader.settings)}
-    if reader.encoder is not None:
-        pinned = reader.encoder.pretrained
-        values |= {"encoder": pinned.name, "revision": pinned.revision}
-    return values | {"layer": values["layer"] and code_digest(values["layer"])}
-
-
-def code_digest(code: Any) -> str:
-    """A name for a user's function or class that changes when the file that holds it does."""
-    inner = getattr(code, "func", code)  # The function inside a partial.
-    try:
-        source = inspect.getsource(inspect.getmodule(inner) or inner)
-    except (OSError, TypeError):
-        source = str(id(code))  # Without its source, nothing proves it unchanged.
-    bound = repr((getattr(code, "args", ()), getattr(code, "keywords", {})))
-    return f"{getattr(inner, '__qualname__', 'layer')}@{fingerprint(source, bound)[:12]}"
 
 
 def save_model(model: Any, folder: Path) -> None:

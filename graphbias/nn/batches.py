@@ -6,6 +6,7 @@ A unit is what gets a label: the whole document, or each sentence. Beside the no
 - ``piece.x``: what the encoder gave, passage after passage, and ``passage.length``
 - ``(piece, within, word)`` edges
 - ``unit.passages``: the number of passages in each unit
+- for stance, ``unit.anchor``: the part of the probe's features that the target alone explains
 - in training, ``unit.y``, ``unit.weight``, ``unit.offset`` and, where known, ``unit.types`` and
   ``word.cue``
 """

@@ -34,6 +34,7 @@ class Output:
     words: Tensor | None = None  # [words]: a share of the readout's attention, or a cue's logit
     types: Tensor | None = None  # [sentences, 4]
     attention: Tensor | None = None  # [context edges]
+    prior: Tensor | None = None  # [units, classes]: the probe's part of the logits
 
 
 def zeroed(inputs: int, outputs: int) -> nn.Linear:
@@ -78,12 +79,12 @@ class SentenceHead(nn.Module):
 
     def __init__(self, channels: int) -> None:
         super().__init__()
-        self.classify, self.type = zeroed(channels, 2), zeroed(channels, len(TYPES))
+        self.classify, self.typify = zeroed(channels, 2), zeroed(channels, len(TYPES))
         self.known: Tensor
         self.register_buffer("known", torch.zeros(len(TYPES), dtype=torch.bool))
 
     def forward(self, reading: Reading, prior: Tensor, batch: Batch) -> Output:
         assert reading.sentences is not None
         odds = prior[:, 1:] - prior[:, :1] - self.known.sum().clamp(min=1).log()
-        types = (self.type(reading.sentences) + odds).masked_fill(~self.known, NEVER)
+        types = (self.typify(reading.sentences) + odds).masked_fill(~self.known, NEVER)
         return Output(self.classify(reading.sentences), reading.cues, types)

@@ -47,15 +47,20 @@ class Network(nn.Module):
         x = batch["piece"].x
         return x.float() if self.top is None else self.top(x, batch["passage"].length.tolist())
 
+    def features(self, states: Tensor, batch: Batch) -> Tensor:
+        """What the probe reads."""
+        summary = summarise(states, batch, self.with_first)
+        return summary - batch["unit"].anchor if "anchor" in batch["unit"] else summary
+
     def forward(self, batch: Batch) -> Output:
         states = self.states(batch)
-        prior = summarise(states, batch, self.with_first) @ self.probe_weight + self.probe_bias
+        prior = self.features(states, batch) @ self.probe_weight + self.probe_bias
         if "offset" in batch["unit"]:
             prior = prior + batch["unit"].offset
         if self.graph_path is None:
-            return Output(prior)
+            return Output(prior, prior=prior)
         output = self.graph_path((states - self.state_mean) / self.state_scale, prior, batch)
-        output.logits = output.logits + prior
+        output.logits, output.prior = output.logits + prior, prior
         return output
 
     def learnt(self) -> dict[str, Tensor]:

@@ -15,6 +15,7 @@ from torch_geometric.data import Batch, HeteroData
 
 from graphbias.nn.losses import Objective
 from graphbias.nn.network import Network
+from graphbias.training import ranks
 from graphbias.training.checkpoints import read_checkpoint, write_checkpoint
 from graphs.support import progress
 from graphs.support.errors import UserError
@@ -49,7 +50,8 @@ def train(
     """Train until the development error stops falling, keep the best epoch, and give the history.
 
     The order of the rows, dropout and the learning rate are functions of the seed and the step.
-    So ``checkpoint``, written after each epoch, needs no random state to resume exactly.
+    So ``checkpoint``, written after each epoch, needs no random state to resume exactly. Under
+    ``torchrun`` the ranks share each batch.
     """
     units = sum(example["unit"].num_nodes for example in examples)
     steps = min(len(examples), ceil(units / plan.batch_size))
@@ -63,12 +65,14 @@ def train(
         share = 1.0 if plan.paper else _rate((engine.state.iteration - 0.5) / (steps * plan.epochs))
         for group, rate in zip(optimizer.param_groups, rates, strict=True):
             group["lr"] = rate * share
-        batch = collate([examples[i] for i in batches[number]])
-        loss = objective(network(batch), batch) * steps / units
         optimizer.zero_grad()
-        loss.backward()
+        if mine := [examples[i] for i in ranks.my_share(batches[number].tolist())]:
+            batch = collate(mine)
+            loss = objective(network(batch), batch) / units
+            (loss * steps).backward()
+            losses.append(loss.detach())
+        ranks.sum_gradients([p for group in optimizer.param_groups for p in group["params"]])
         optimizer.step()
-        losses.append(loss.detach())
 
     trainer = Engine(step)
     stopper = EarlyStopping(plan.patience, lambda _: -record["history"][-1]["error"], trainer)
@@ -77,7 +81,7 @@ def train(
     def shuffle() -> None:
         random = np.random.default_rng([plan.seed, trainer.state.epoch])
         batches[:] = np.array_split(random.permutation(len(examples)), steps)
-        torch.manual_seed(int(random.integers(2**62)))
+        torch.manual_seed(int(random.integers(2**62)) + ranks.rank())
         losses.clear()
         network.train()
 
@@ -85,21 +89,22 @@ def train(
     def judge() -> None:
         network.eval()
         history = record["history"]
-        history.append({"epoch": trainer.state.epoch, "loss": float(torch.stack(losses).mean())})
-        if not np.isfinite(history[-1]["loss"]):
+        loss = sum(ranks.gathered(float(sum(losses))))
+        history.append({"epoch": trainer.state.epoch, "loss": loss})
+        if not np.isfinite(loss):
             raise UserError("Training diverged: the loss isn't finite. Lower the learning rate.")
         if development is not None:
-            history[-1]["error"] = _brier(network, development())
+            history[-1]["error"] = ranks.gathered(_brier(network, development()))[0]
             if all(history[-1]["error"] < earlier["error"] for earlier in history[:-1]):
                 record["best"] = {name: value.clone() for name, value in network.learnt().items()}
             stopper(trainer)
         last = trainer.should_terminate or trainer.state.epoch == plan.epochs
-        if checkpoint is not None and not last:
+        if checkpoint is not None and not last and ranks.rank() == 0:
             parts = {name: part.state_dict() for name, part in stateful.items()}
             write_checkpoint({**parts, "network": network.learnt(), "record": record}, checkpoint)
 
     stateful: dict[str, Any] = {"trainer": trainer, "optimizer": optimizer, "stopper": stopper}
-    if checkpoint is not None and (state := read_checkpoint(checkpoint)):
+    if checkpoint is not None and (state := _shared_checkpoint(checkpoint)):
         for name, part in stateful.items():
             part.load_state_dict(state[name])
         network.restore(state["network"])
@@ -117,6 +122,11 @@ def train(
     if checkpoint is not None:
         checkpoint.unlink(missing_ok=True)
     return record["history"]
+
+
+def _shared_checkpoint(path: Path) -> dict[str, Any] | None:
+    """The first rank's, since other machines may not see its disk."""
+    return ranks.gathered(read_checkpoint(path) if ranks.rank() == 0 else None)[0]
 
 
 def _optimizer(network: Network, plan: Plan) -> torch.optim.Optimizer:

@@ -7,7 +7,6 @@ import torch
 from torch import Tensor
 from torch_geometric.data import Batch, HeteroData
 
-from graphbias.nn.batches import summarise
 from graphbias.nn.network import Network
 from graphbias.training.probe import fit_probe
 
@@ -18,7 +17,7 @@ def measure_states(network: Network, batches: Iterable[Batch]) -> np.ndarray:
     features, count, sums = [], 0, torch.zeros(2, len(network.state_mean), dtype=torch.float64)
     for batch in batches:
         states = network.states(batch)
-        features.append(summarise(states, batch, network.with_first).cpu())
+        features.append(network.features(states, batch).cpu())
         sums += torch.stack([states.sum(dim=0), states.square().sum(dim=0)]).cpu()
         count += len(states)
     mean, square = sums / count

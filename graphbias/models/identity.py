@@ -1,0 +1,55 @@
+"""Descriptions of estimators and users' code that change whenever a result could."""
+
+import inspect
+import sys
+from collections.abc import Mapping
+from dataclasses import fields
+from functools import partial
+from typing import Any
+from uuid import uuid4
+
+import torch
+
+from graphbias.models.reader import Reader
+from graphs.support.cache import fingerprint
+
+
+def describe(reader: Reader) -> dict[str, Any]:
+    """The settings as plain values, with the encoder pinned."""
+    settings = reader.settings
+    values = {field.name: getattr(settings, field.name) for field in fields(settings)}
+    if reader.encoder is not None:
+        pinned = reader.encoder.pretrained
+        values |= {"encoder": pinned.name, "revision": pinned.revision}
+    if settings.layer is not None:
+        with torch.random.fork_rng(devices=[]):
+            built = settings.layer(settings.channels)
+        parts = [settings.layer, repr(built), *(type(module) for module in built.modules())]
+        values["layer"] = f"{type(built).__name__}@{fingerprint(plain(parts))[:12]}"
+    return values
+
+
+def plain(value: Any) -> Any:
+    """Any estimator or parameter as JSON. Code stands as a digest of the file that holds it."""
+    if isinstance(value, partial):
+        return plain([value.func, value.args, value.keywords])
+    if inspect.isclass(value) or inspect.isfunction(value):
+        closed = [cell.cell_contents for cell in getattr(value, "__closure__", None) or ()]
+        closed = [item for item in closed if item is not value]
+        return [value.__qualname__, _source_digest(value.__module__), plain(closed)]
+    if hasattr(value, "get_params"):
+        return plain([type(value), value.get_params(deep=False)])
+    if isinstance(value, Mapping):
+        return {str(key): plain(item) for key, item in value.items()}
+    if isinstance(value, list | tuple):
+        return [plain(item) for item in value]
+    return value.tolist() if hasattr(value, "tolist") else repr(value)
+
+
+def _source_digest(module: str) -> str:
+    if module == "builtins":
+        return ""
+    try:
+        return fingerprint(inspect.getsource(sys.modules[module]))
+    except (OSError, TypeError, KeyError):
+        return uuid4().hex  # Without the source, as in a notebook, nothing proves it unchanged.

@@ -1,0 +1,90 @@
+"""The graph that links documents through the words they share, and values spread over it."""
+
+from __future__ import annotations
+
+from collections import Counter
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass
+from typing import TYPE_CHECKING
+
+import numpy as np
+from scipy.sparse import csr_array
+
+if TYPE_CHECKING:
+    from torch_geometric.data import HeteroData
+
+
+@dataclass(frozen=True)
+class TextWordGraph:
+    """Text nodes and word nodes, with an edge wherever a text holds a word that another holds too.
+
+    Attributes:
+        words: in lower case, with no punctuation among them.
+        weights: ``[texts, words]``. Inverse document frequencies, scaled to unit length by text.
+    """
+
+    words: list[str]
+    idf: np.ndarray
+    weights: csr_array
+
+    @classmethod
+    def of(cls, texts: Iterable[Sequence[str]]) -> TextWordGraph:
+        """Each text is a list of words, such as ``graph["word"].text``."""
+        sets = [_distinct(words) for words in texts]
+        counts = Counter(word for words in sets for word in words)
+        words = sorted(word for word, count in counts.items() if count > 1)
+        number = {word: place for place, word in enumerate(words)}
+        idf = 1 + np.log((1 + len(sets)) / (1 + np.array([counts[word] for word in words])))
+        pairs = [(row, number[word]) for row, own in enumerate(sets) for word in own if word in number]
+        text, word = np.array(pairs, dtype=int).reshape(-1, 2).T
+        length = np.sqrt(np.bincount(text, idf[word] ** 2, len(sets)))
+        weights = csr_array((idf[word] / length[text], (text, word)), shape=(len(sets), len(words)))
+        return cls(words, idf, weights)
+
+    def to_pyg(self) -> HeteroData:
+        """``text`` and ``word`` nodes, and weighted ``(text, holds, word)`` edges."""
+        import torch
+        from torch_geometric.data import HeteroData
+
+        graph, edges = HeteroData(), self.weights.tocoo()
+        graph["text"].num_nodes = self.weights.shape[0]
+        graph["word"].update({"num_nodes": len(self.words), "text": self.words})
+        graph["text", "holds", "word"].edge_index = torch.from_numpy(np.stack(edges.coords)).long()
+        graph["text", "holds", "word"].edge_weight = torch.from_numpy(edges.data).float()
+        return graph
+
+    def spread(self, values: np.ndarray, strength: float, steps: int = 2) -> WordVotes:
+        """Pass the texts' values, ``[texts, columns]``, to their words and back, ``steps`` times.
+
+        At each step a text gets ``strength`` times the weighted mean of its neighbours' values,
+        taken from the mean of all. The last half step is left to the result, so that it can be
+        taken for any text, in the graph or not.
+        """
+        own = values - values.mean(axis=0)
+        mass = self.weights.sum(axis=0)
+        reach = np.maximum(self.weights @ mass, 1e-12)[:, None]
+        heard = own
+        for _ in range(steps - 1):
+            heard = own + strength * (self.weights @ (self.weights.T @ heard)) / reach
+        table = np.column_stack([mass, strength * (self.weights.T @ heard)]) * self.idf[:, None]
+        return WordVotes(dict(zip(self.words, table.tolist(), strict=True)), values.shape[1])
+
+
+@dataclass(frozen=True)
+class WordVotes:
+    """For each word, its weight and then its weighted votes. Both fields are plain JSON."""
+
+    table: dict[str, list[float]]
+    columns: int
+
+    def __call__(self, words: Sequence[str]) -> np.ndarray:
+        """What the graph adds to the values of a text with these words."""
+        rows = [self.table[word] for word in _distinct(words) if word in self.table]
+        if not rows:
+            return np.zeros(self.columns)
+        total = np.sum(rows, axis=0)
+        return total[1:] / total[0]
+
+
+def _distinct(words: Sequence[str]) -> list[str]:
+    return sorted({word.lower() for word in words if any(map(str.isalnum, word))})
