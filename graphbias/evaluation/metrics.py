@@ -58,7 +58,9 @@ def cells(gold: pd.Series, predicted: pd.Series, scheme: Scheme) -> np.ndarray:
 def confusion(gold: pd.Series, predicted: pd.Series, scheme: Scheme) -> np.ndarray:
     """``[classes, classes + 1]``: gold labels down, predictions across."""
     size = len(scheme.classes)
-    return np.bincount(cells(gold, predicted, scheme), minlength=size * (size + 1)).reshape(size, -1)
+    return np.bincount(cells(gold, predicted, scheme), minlength=size * (size + 1)).reshape(
+        size, -1
+    )
 
 
 def class_scores(matrix: np.ndarray) -> dict[str, np.ndarray]:
