@@ -147,7 +147,8 @@ def _score(result: Result, summary: Summary, resampler: Resampler) -> None:
             continue
         shares = resampler.seed_shares([cell.seed for cell in cells])
         for cell, share in zip(cells, shares, strict=True):
-            rows, scores = _read(cell, scheme), {}
+            rows = _read(cell, scheme)
+            scores: dict[str, float] = {}
             for tally in tallies(rows, scheme):
                 scores |= (own := tally.scores())
                 if summary.metric in own:
