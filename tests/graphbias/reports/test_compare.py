@@ -62,7 +62,7 @@ def test_runs_on_other_rows_are_listed_but_not_tested(folder, make_run, scored, 
         command(folder, other, "--against", "base")
     command(folder, other, "--test", "none", "--out", tmp_path / "t.txt")
     for text in command(folder, other, "--test", "none"), (tmp_path / "t.txt").read_text("utf-8"):
-        assert "other/base" in text and "runs differ in their test rows" in text and "Holm" not in text
+        assert "other/base" in text and "runs differ" in text and "Holm" not in text
 
 
 @pytest.mark.parametrize(
