@@ -35,7 +35,9 @@ class TextWordGraph:
         words = sorted(word for word, count in counts.items() if count > 1)
         number = {word: place for place, word in enumerate(words)}
         idf = 1 + np.log((1 + len(sets)) / (1 + np.array([counts[word] for word in words])))
-        pairs = [(row, number[word]) for row, own in enumerate(sets) for word in own if word in number]
+        pairs = [
+            (row, number[word]) for row, own in enumerate(sets) for word in own if word in number
+        ]
         text, word = np.array(pairs, dtype=int).reshape(-1, 2).T
         length = np.sqrt(np.bincount(text, idf[word] ** 2, len(sets)))
         weights = csr_array((idf[word] / length[text], (text, word)), shape=(len(sets), len(words)))

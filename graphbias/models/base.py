@@ -83,7 +83,9 @@ class GraphEstimator(ClassifierMixin, BaseEstimator):
             probabilities[rows] = self._probabilities(output.logits)
             chosen = self._choose(probabilities[rows])
             columns["prediction"][rows] = classes[chosen]
-            for name, values in zip(self.extras, self._extras(examples, output, chosen), strict=True):
+            for name, values in zip(
+                self.extras, self._extras(examples, output, chosen), strict=True
+            ):
                 columns[name][rows] = values
             if with_probe:
                 alone = self._choose(self._probabilities(output.prior))
@@ -91,6 +93,11 @@ class GraphEstimator(ClassifierMixin, BaseEstimator):
         said = pd.DataFrame(columns, dtype=object)
         shares = pd.DataFrame(probabilities, columns=[f"p_{label}" for label in classes])
         return pd.concat([said.iloc[:, :1], shares, said.iloc[:, 1:]], axis=1)
+
+    def check(self, X: Any, y: Any) -> None:
+        """Raise what ``fit`` would for these rows, without the work."""
+        table = self._training_table(X)
+        classes_of(as_labels(y, len(table))[rows_of(self._documents(table))])
 
     def prepare(self, X: Any) -> None:
         """Parse and encode rows into the cache, for all the fits and predictions to come."""
@@ -113,6 +120,9 @@ class GraphEstimator(ClassifierMixin, BaseEstimator):
 
     def _table(self, X: Any) -> pd.DataFrame:
         return as_table(X, self.required, self.optional)
+
+    def _training_table(self, X: Any) -> pd.DataFrame:
+        return self._table(X)
 
     def _settings(self) -> Any:
         kind = SETTINGS[self.kind]

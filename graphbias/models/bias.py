@@ -85,7 +85,9 @@ class BiasDetector(GraphEstimator, BiasSettings):
                 network.graph_path.head.known.copy_(torch.from_numpy(taught))
 
         numbers = biased.astype(np.int64)
-        development = self._train(reader, examples, known, numbers, objective, checkpoints, allow_types)
+        development = self._train(
+            reader, examples, known, numbers, objective, checkpoints, allow_types
+        )
         self._calibrate(development, with_cues=has_graph and objective.gamma > 0)
         return self
 
@@ -109,7 +111,10 @@ class BiasDetector(GraphEstimator, BiasSettings):
         """Only a biased sentence has a type and cues."""
         cues = ["; ".join(words) for words in self._cue_words(examples, output)]
         return [
-            [value if biased else "" for value, biased in zip(values, chosen == self.biased_, strict=True)]
+            [
+                value if biased else ""
+                for value, biased in zip(values, chosen == self.biased_, strict=True)
+            ]
             for values in (self.sentence_types(output), cues)
         ]
 
@@ -119,7 +124,9 @@ class BiasDetector(GraphEstimator, BiasSettings):
             found: list[list[str]] = [[] for _ in range(example["unit"].num_nodes)]
             if self.cue_calibration_ is not None:
                 sentences = example[PART_OF].edge_index[1].tolist()
-                for word, sentence, marked in zip(example["word"].text, sentences, marks, strict=False):
+                for word, sentence, marked in zip(
+                    example["word"].text, sentences, marks, strict=False
+                ):
                     if marked:
                         found[sentence].append(word)
             yield from found
@@ -154,7 +161,9 @@ class BiasDetector(GraphEstimator, BiasSettings):
             if with_cues:
                 # Words are only ever marked in sentences that are found biased.
                 cue, in_biased = batch["word"].cue, unit.y[batch[PART_OF].edge_index[1]] == 1
-                words.append(torch.stack([output.words, cue])[:, in_biased & (cue >= 0)].cpu().numpy())
+                words.append(
+                    torch.stack([output.words, cue])[:, in_biased & (cue >= 0)].cpu().numpy()
+                )
         self.calibration_ = calibrate(*np.hstack(sentences))
         self.cue_calibration_ = calibrate(*np.hstack(words)) if with_cues else None
 

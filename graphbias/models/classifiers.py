@@ -62,9 +62,6 @@ class DocumentClassifier(GraphEstimator):
     def _adapt(self, unlabeled: list[Document]) -> None:
         """Learn more from the unlabelled rows, once the network is trained."""
 
-    def _training_table(self, X: Any) -> pd.DataFrame:
-        return self._table(X)
-
     def _poles(self) -> dict[str, Any]:
         return {}
 
@@ -107,7 +104,9 @@ class StanceClassifier(DocumentClassifier, StanceSettings):
         for some, examples, output in super()._outputs(documents, store):
             if self.votes_:
                 votes = [
-                    WordVotes(self.votes_.get(document.target or "", {}), len(self.classes_))(example["word"].text)
+                    WordVotes(self.votes_.get(document.target or "", {}), len(self.classes_))(
+                        example["word"].text
+                    )
                     for document, example in zip(some, examples, strict=True)
                 ]
                 output.logits = output.logits + output.logits.new_tensor(np.stack(votes))

@@ -1,8 +1,10 @@
-"""Which folders a model may be saved to. A command asks before it spends time on training."""
+"""What can be told about a model's folder without importing torch."""
 
+import json
 import os
 from pathlib import Path
 
+from graphs import DocumentGraphBuilder
 from graphs.support.errors import UserError
 
 DESCRIPTION, WEIGHTS, BUILDER = "model.json", "weights.safetensors", "builder"
@@ -17,12 +19,29 @@ def check_model_folder(folder: Path) -> None:
             f"{min(names - {DESCRIPTION, WEIGHTS, BUILDER} or names)}. Give a new or empty folder."
         )
     if folder.resolve() == Path.cwd().resolve():
-        raise UserError("A model replaces its folder, so it can't be the working one. Name another.")
+        raise UserError(
+            "A model replaces its folder, so it can't be the working one. Name another."
+        )
+
+
+def saved_builder(folder: Path) -> tuple[DocumentGraphBuilder, dict[str, str]]:
+    """A saved model's graph builder and target phrases, without its network."""
+    if not ((folder / DESCRIPTION).is_file() and (folder / BUILDER).is_dir()):
+        raise UserError(
+            f"{folder} holds no model with a graph. Give one that `graphbias train` wrote."
+        )
+    try:
+        phrases = json.loads((folder / DESCRIPTION).read_bytes())["settings"].get("phrases")
+    except (ValueError, KeyError) as error:
+        raise UserError(f"The model in {folder} is damaged ({error}). Train it again.") from error
+    return DocumentGraphBuilder.load(folder / BUILDER), phrases or {}
 
 
 def check_output_folder(folder: Path) -> set[str]:
     """The names in a folder that can be written to, or made."""
-    nearest = next(path for path in (folder.absolute(), *folder.absolute().parents) if path.exists())
+    nearest = next(
+        path for path in (folder.absolute(), *folder.absolute().parents) if path.exists()
+    )
     if not nearest.is_dir():
         raise UserError(f"{nearest} is a file. Give a new or empty folder.")
     if not os.access(nearest, os.W_OK):

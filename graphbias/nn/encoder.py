@@ -90,7 +90,9 @@ class Encoder:
         if not packs:
             precision = "fp32"
         precision = precision or fastest_precision(device, int8=pretrained.is_measured)
-        return cls(pretrained, depth, tuned, config.hidden_size, max_length, packs, precision, device)
+        return cls(
+            pretrained, depth, tuned, config.hidden_size, max_length, packs, precision, device
+        )
 
     @property
     def has_frozen_part(self) -> bool:
@@ -163,7 +165,9 @@ class Encoder:
                     f"The hypothesis {hypothesis[:80]!r} leaves too little room for the text in "
                     f"{self.max_length} pieces. Shorten the target, or check its column."
                 )
-        tokenizer.enable_truncation(self.max_length, stride=self.max_length // 8, strategy="only_first")
+        tokenizer.enable_truncation(
+            self.max_length, stride=self.max_length // 8, strategy="only_first"
+        )
         inputs = [(_valid(text), _valid(h)) if h else _valid(text) for text, h in pairs]
         return [_pieces([first, *first.overflowing]) for first in tokenizer.encode_batch(inputs)]
 

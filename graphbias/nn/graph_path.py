@@ -43,7 +43,9 @@ class GraphPath(nn.Module):
         channels = width if paper else channels
         self.dropout = nn.Dropout(0.0 if paper else dropout)
         self.blocks = nn.ModuleList(InteractiveBlock(channels, layer) for _ in range(blocks))
-        self.head = SentenceHead(channels) if by_sentence else DocumentHead(channels, classes, paper)
+        self.head = (
+            SentenceHead(channels) if by_sentence else DocumentHead(channels, classes, paper)
+        )
         if paper:
             return
         self.project = nn.Linear(width, channels)

@@ -1,7 +1,7 @@
 """Finding, pinning and loading Hugging Face encoders."""
 
 import hashlib
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass
 from pathlib import Path
@@ -74,6 +74,18 @@ class Pretrained:
         with torch.random.fork_rng(devices=[]):  # Absent poolers are initialised at random.
             model = self._load(AutoModel, dtype=torch.float32)
         return model.get_encoder() if model.config.is_encoder_decoder else model
+
+    def entailment_head(self) -> Callable[[torch.Tensor], torch.Tensor]:
+        """For an NLI model: the probability of entailment, from the first pieces' last states."""
+        from transformers import AutoModelForSequenceClassification
+
+        names = {name.lower(): int(number) for number, name in self.config().id2label.items()}
+        if "entailment" not in names:
+            raise UserError(f"{self.name} has no entailment head. Choose an NLI model as encoder.")
+        model = self._load(AutoModelForSequenceClassification, dtype=torch.float32)
+        pooler = getattr(model, "pooler", None) or getattr(model.base_model, "pooler", None)
+        head = torch.nn.Sequential(pooler or torch.nn.Identity(), model.classifier)
+        return lambda first: head(first[:, None]).softmax(dim=1)[:, names["entailment"]]
 
     def _load(self, auto: Any, **options: Any) -> Any:
         from transformers.utils import logging

@@ -17,6 +17,7 @@ from graphbias.nn.losses import Objective
 from graphbias.nn.network import Network
 from graphbias.training import ranks
 from graphbias.training.checkpoints import read_checkpoint, write_checkpoint
+from graphbias.training.tensorboard import attach_logger
 from graphs.support import progress
 from graphs.support.errors import UserError
 
@@ -103,6 +104,7 @@ def train(
             parts = {name: part.state_dict() for name, part in stateful.items()}
             write_checkpoint({**parts, "network": network.learnt(), "record": record}, checkpoint)
 
+    attach_logger(trainer, Events.EPOCH_COMPLETED, lambda: record["history"][-1])
     stateful: dict[str, Any] = {"trainer": trainer, "optimizer": optimizer, "stopper": stopper}
     if checkpoint is not None and (state := _shared_checkpoint(checkpoint)):
         for name, part in stateful.items():

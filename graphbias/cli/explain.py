@@ -1,0 +1,53 @@
+"""``graphbias explain``: a page that shows what a model made of each text."""
+
+from itertools import chain, islice
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+from graphbias.cli import options
+
+
+def explain(
+    model: options.Model,
+    file: options.Texts,
+    out: Annotated[Path, typer.Option(metavar="FILE", help="The HTML page to write.")],
+    target: options.Target = None,
+    articles: options.Articles = False,
+    limit: Annotated[int, typer.Option(min=1, help="The most documents to show.")] = 100,
+    text_column: options.TextColumn = None,
+    target_column: options.TargetColumn = None,
+    doc_id_column: options.DocIdColumn = None,
+    device: options.Device = "auto",
+) -> None:
+    """Show each text with its sentence scores, cue words and weighted graph."""
+    options.check_input(model)
+    options.check_input(file, out)
+
+    from graphbias.data.articles import is_articles
+    from graphbias.models.explaining import explanations
+    from graphbias.models.files import read_portions
+    from graphbias.models.storage import load
+    from graphbias.reports.explain_page import write_explanation
+    from graphs.support import progress
+    from graphs.support.errors import UserError
+
+    if out.suffix.lower() not in (".html", ".htm"):
+        raise UserError(f"The explanation is a web page. End {out.name} with .html.")
+    fitted = load(model, device=device)
+    if fitted.reader_.builder is None:
+        raise UserError(f"{model} was trained with graph=none, so it has no graph to show.")
+    split = articles or (fitted.by_sentence and is_articles(file))
+    portions = read_portions(
+        file,
+        fitted.required,
+        fitted.optional,
+        chosen={"text": text_column, "target": target_column, "doc_id": doc_id_column},
+        target=target,
+        splitter=fitted.reader_.builder.parser if split else None,
+    )
+    found = chain.from_iterable(explanations(fitted, portion, limit + 1) for portion in portions)
+    write_explanation(out, islice(found, limit), title=file.name)
+    more = f" It shows the first {limit} documents: raise --limit for more." * any(islice(found, 1))
+    progress.note(f"Wrote {out}.{more}")

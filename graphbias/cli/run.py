@@ -1,0 +1,57 @@
+"""``graphbias run``: an experiment from a recipe."""
+
+import os
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated
+
+import typer
+
+if TYPE_CHECKING:
+    from graphbias.data.runs import Run
+    from graphbias.experiments.recipe import Recipe
+
+
+def run(
+    recipe: Annotated[str, typer.Argument(help="A name from `graphbias recipes`, or a TOML file.")],
+    changes: Annotated[
+        list[str] | None, typer.Argument(metavar="[KEY=VALUE]...", help="Changes to the recipe.")
+    ] = None,
+    out: Annotated[
+        Path | None, typer.Option(metavar="DIR", help="The run folder. By default runs/RECIPE.")
+    ] = None,
+) -> None:
+    """Run an experiment. Run it again to go on where it stopped."""
+    from graphbias.experiments.recipe import load_recipe
+    from graphbias.experiments.variants import resolve_variants
+
+    plan = load_recipe(recipe, changes or ())
+    resolve_variants(plan)  # Mistakes are found before torch is imported.
+
+    from graphbias.cli.console import say
+    from graphbias.experiments import runner
+
+    try:
+        _show(runner.run(recipe, changes or (), out=out), plan)
+    except runner.CellsFailed as failed:
+        _show(failed.run, plan)
+        say(str(failed))
+        raise typer.Exit(2 if failed.mistakes_only else 1) from None
+
+
+def _show(result: "Run", plan: "Recipe") -> None:
+    if os.environ.get("RANK", "0") != "0":
+        return
+    from graphbias.cli.console import out, say
+    from graphbias.experiments.dataset import load_dataset
+    from graphbias.reports.row_table import row_table
+    from graphbias.reports.terminal import run_table
+
+    out.print(run_table(result))
+    if plan.show and (cell := result.cells[0]).finished:
+        said = cell.predictions()
+        said = said.sample(min(plan.show, len(said)), random_state=0)[["id", "label", "prediction"]]
+        rows = load_dataset(plan).rows[["id", "text"]].merge(said).drop(columns="id")
+        out.print(
+            f"\nSome predictions of {cell.variant} on {cell.split}", row_table(rows), sep="\n"
+        )
+    say(f"The predictions, results.csv and report.html are in {result.folder}.")

@@ -1,0 +1,112 @@
+"""``graphbias train``: one model from the user's files."""
+
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated, Any, Literal
+
+import typer
+
+from graphbias.cli import options
+from graphs.support.errors import UserError
+
+if TYPE_CHECKING:
+    import pandas as pd
+
+
+def train(
+    kind: Annotated[Literal["stance", "bias", "text"], typer.Argument(help="What to learn.")],
+    words: Annotated[
+        list[str],
+        typer.Argument(metavar="FILE... [KEY=VALUE]...", help="Labelled tables, then settings."),
+    ],
+    out: Annotated[Path, typer.Option(metavar="DIR", help="The folder to save the model in.")],
+    unlabeled: Annotated[
+        Path | None, typer.Option(metavar="FILE", help="Text on the targets to come.")
+    ] = None,
+    seed: Annotated[int | None, typer.Option(help="The random seed. By default 0.")] = None,
+    held_out: Annotated[
+        float, typer.Option(min=0, max=0.9, help="The share of rows to score on. 0 skips scoring.")
+    ] = 0.2,
+    text_column: options.TextColumn = None,
+    target_column: options.TargetColumn = None,
+    label_column: options.LabelColumn = None,
+    doc_id_column: options.DocIdColumn = None,
+    type_column: options.TypeColumn = None,
+    cues_column: options.CuesColumn = None,
+    group_column: options.GroupColumn = None,
+) -> None:
+    """Train a model, print its scores on held-out rows, then train on all rows and save it."""
+    from graphbias.models.folders import check_model_folder
+    from graphbias.models.settings import SETTINGS, check_settings, parse_assignments
+
+    assignments = [word for word in words if "=" in word and not Path(word).is_file()]
+    files = [Path(word) for word in words if word not in assignments]
+    settings = parse_assignments(assignments) | ({} if seed is None else {"seed": seed})
+    check_settings(SETTINGS[kind], settings)
+    for file in [*files, *filter(None, [unlabeled])]:
+        options.check_input(file)
+    if unlabeled and kind == "bias":
+        raise UserError("--unlabeled is for stance and text models. Leave it out for bias.")
+    check_model_folder(out)
+
+    from graphbias.data.labelled import read_rows
+    from graphbias.experiments.dataset import ROLES
+
+    chosen = {"text": text_column, "target": target_column, "label": label_column}
+    chosen |= {"doc_id": doc_id_column, "type": type_column, "cues": cues_column}
+    required, optional = ROLES[kind]
+    if unused := [
+        role for role, name in chosen.items() if name and role not in required + optional
+    ]:
+        raise UserError(f"A {kind} model reads no {unused[0]}. Leave out --{unused[0]}-column.")
+    # A column that happens to be named "group" is no reason to change the split.
+    optional = tuple(role for role in optional if role != "group" or group_column)
+    chosen["group"] = group_column
+    rows = read_rows(files, required=required, optional=optional, chosen=chosen)
+    extra = {}
+    if unlabeled:
+        extra["unlabeled"] = read_rows([unlabeled], required=required[:-1], chosen=chosen)
+    _train(kind, settings, rows, extra, held_out, out)
+
+
+def _train(
+    kind: str,
+    settings: dict[str, Any],
+    rows: "pd.DataFrame",
+    extra: dict[str, Any],
+    share: float,
+    out: Path,
+) -> None:
+    from graphbias.cli.evaluate import print_scores
+    from graphbias.data.messages import counted
+    from graphbias.data.splits import hold_out
+    from graphbias.experiments.dataset import with_groups
+    from graphbias.experiments.protocols import repeats
+    from graphbias.models.storage import estimator_class
+    from graphbias.training import ranks
+    from graphs.support import progress
+    from graphs.support.cache import cache_folder
+
+    model = estimator_class(kind)(**settings)
+    model.check(rows, rows["label"])
+    grouped = with_groups(rows, "group")
+
+    def fit(some: "pd.DataFrame") -> None:
+        taught = {"types": some.get("type"), "cues": some.get("cues")} if kind == "bias" else {}
+        groups, checkpoints = grouped["unit"][some.index], cache_folder() / "checkpoints"
+        model.fit(some, some["label"], groups=groups, checkpoints=checkpoints, **taught, **extra)
+
+    held = hold_out(
+        grouped["unit"].to_numpy(), rows["label"].to_numpy(dtype=object), share, model.seed
+    )
+    rest = rows[~repeats(grouped, held)]
+    with ranks.joined():
+        if held.any() and rest["label"].nunique() > 1:
+            progress.note(f"Scoring on {counted(held.sum(), 'held-out row')}, from {len(rest):,}.")
+            fit(rest)
+            print_scores(model, rows[held], majority=rest["label"].mode()[0])
+        elif share:
+            progress.note("There are too few rows or articles to hold any out for scoring.")
+        fit(rows)
+        if ranks.rank() == 0:
+            model.save(out)
+    progress.note(f"Trained on all {counted(len(rows), 'row')}, and saved the model in {out}.")

@@ -1,0 +1,111 @@
+"""The rows that a recipe names, from benchmarks or from the user's files."""
+
+from dataclasses import dataclass
+from pathlib import Path
+
+import numpy as np
+import pandas as pd
+
+from graphbias.data.benchmarks import load_benchmark
+from graphbias.data.labelled import read_rows
+from graphbias.experiments.recipe import Recipe, Rows
+from graphs.support.downloads import file_sha256
+from graphs.support.errors import UserError, suggest
+from graphs.support.repeats import split_groups
+
+ROLES = {
+    "stance": (("text", "target", "label"), ("doc_id", "group")),
+    "text": (("text", "label"), ("doc_id", "group")),
+    "bias": (("text", "label"), ("doc_id", "target", "type", "cues", "group")),
+}
+"""The required and the optional columns of each task's training files."""
+
+
+@dataclass(frozen=True)
+class Dataset:
+    """All rows, with ``corpus``, ``weight``, ``phrase`` and two kinds of group numbers.
+
+    Rows with the same ``repeat`` hold the same text. Rows with the same ``unit`` are resampled
+    and split together: the group that folds go by, else a story, else an article, else a text.
+    """
+
+    rows: pd.DataFrame
+    hashes: dict[str, str]
+    credit: list[str]
+
+
+def load_dataset(recipe: Recipe) -> Dataset:
+    data, parts, credit = recipe.data, [], []
+    required, optional = ROLES[recipe.task]
+    hashes: dict[str, str] = {}
+    if data.path:
+        paths = [Path(path).expanduser() for path in data.path]
+        optional = (*optional, *["target"] * ("target" in data.columns and recipe.task == "text"))
+        chosen: dict[str, str | None] = {str(role): name for role, name in data.columns.items()}
+        rows = read_rows(paths, required=required, optional=optional, chosen=chosen)
+        parts.append(rows.assign(id=(rows.index + 1).astype(str), corpus="data", weight=1.0))
+        hashes |= {str(path): file_sha256(path) for path in paths}
+    for name, weight in (dict.fromkeys(data.benchmark, 1.0) | data.added).items():
+        benchmark = load_benchmark(name)
+        rows = benchmark.rows.assign(corpus=name, weight=weight)
+        if missing := [role for role in required if role not in rows]:
+            raise UserError(f"{name} has no {missing[0]}, which the task {recipe.task} needs.")
+        if "target" in rows:
+            rows["phrase"] = rows["target"].map(benchmark.phrases)
+        if name in data.added:
+            rows = rows[rows["split"] != "test"]
+            rows = rows.iloc[sample(np.arange(len(rows)), data.added_rows)]
+        parts.append(rows)
+        hashes |= benchmark.hashes
+        credit.append(benchmark.credit)
+    rows = pd.concat(parts, ignore_index=True)
+    for name in {"split", "target", "phrase", "doc_id", "story", *rows} - {
+        "cues",
+        "spans",
+        "weight",
+    }:
+        rows[name] = rows[name].fillna("") if name in rows else ""
+    rows["phrase"] = rows["phrase"].where(rows["phrase"] != "", rows["target"])
+    if data.targets:
+        check_targets(data.targets, rows)
+        rows = rows[rows["target"].isin(data.targets)].reset_index(drop=True)
+    if rows.empty:
+        raise UserError(f"{', '.join(data.path)} has no rows.")
+    by = recipe.protocol.by if recipe.protocol.name == "folds" else None
+    return Dataset(
+        with_groups(rows, by if by in rows and by != "cues" else "story"), hashes, credit
+    )
+
+
+def with_groups(rows: pd.DataFrame, column: str) -> pd.DataFrame:
+    """The rows with ``repeat`` and ``unit``. A unit is a value of ``column``, where there is one."""
+    rows = rows.assign(**{name: "" for name in ("doc_id", column) if name not in rows})
+    rows["repeat"] = split_groups(rows["text"])
+    return rows.assign(unit=_group_numbers(rows, column))
+
+
+def _group_numbers(rows: pd.DataFrame, column: str) -> np.ndarray:
+    """Rows share a number by ``column``, or where that is blank by article, or else by text."""
+    names = "text " + rows["repeat"].astype(str)
+    for name in ("doc_id", column):
+        names = names.where(rows[name] == "", f"{name} " + rows[name].astype(str))
+    # An article stays whole even where its rows differ in the column.
+    articles = [name or row for row, name in enumerate(rows["doc_id"])]
+    return split_groups(map(str, pd.factorize(names)[0]), articles)
+
+
+def sample(groups: np.ndarray, most: Rows) -> np.ndarray:
+    """The positions of about ``most`` rows, in whole groups. It is the same on every run."""
+    if most == "all" or len(groups) <= most:
+        return np.arange(len(groups))
+    _, group, sizes = np.unique(groups, return_inverse=True, return_counts=True)
+    order = np.random.default_rng(0).permutation(len(sizes))
+    taken = order[sizes[order].cumsum() - sizes[order] < most]
+    return np.flatnonzero(np.isin(group, taken))
+
+
+def check_targets(names: list[str], rows: pd.DataFrame) -> None:
+    known = rows["target"].unique().tolist()
+    for name in names:
+        if name not in known:
+            raise UserError(f"The data has no target {name!r}. {suggest(name, known[:50])}")

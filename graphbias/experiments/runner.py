@@ -1,0 +1,249 @@
+"""Running a recipe into a run folder, and going on where an earlier run stopped."""
+
+import json
+import re
+import time
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import asdict, dataclass
+from importlib import metadata
+from pathlib import Path
+from typing import Any
+
+import pandas as pd
+
+from graphbias.data import runs
+from graphbias.data.messages import counted
+from graphbias.data.runs import Cell, Run
+from graphbias.evaluation.metrics import Scheme
+from graphbias.evaluation.scoring import score_predictions
+from graphbias.experiments.cells import Entrant, cell_details
+from graphbias.experiments.dataset import Dataset, load_dataset
+from graphbias.experiments.protocols import Split, make_splits
+from graphbias.experiments.recipe import Recipe, load_recipe
+from graphbias.experiments.variants import Variant, resolve_variants
+from graphbias.models.base import GraphEstimator
+from graphbias.models.folders import check_output_folder
+from graphbias.models.inputs import classes_of
+from graphbias.models.sentence_labels import biased_class
+from graphbias.reports.run_page import write_report
+from graphbias.training import ranks
+from graphbias.training.tensorboard import check_tensorboard, logging_to
+from graphs.support import progress
+from graphs.support.atomic import atomic_path
+from graphs.support.cache import fingerprint
+from graphs.support.errors import UserError, suggest
+
+_PACKAGES = ("graphbias", "torch", "torch-geometric", "transformers", "spacy", "scikit-learn")
+
+
+class CellsFailed(RuntimeError):
+    """Some cells failed. The others are finished, and stand in ``run``."""
+
+    def __init__(self, run: Run, failures: list[tuple[str, bool]]) -> None:
+        lines = [f"{counted(len(failures), 'fit')} failed. Run again to retry:"]
+        lines += [description for description, _ in failures]
+        super().__init__("\n".join(lines))
+        self.run = run
+        self.mistakes_only = all(mistake for _, mistake in failures)
+
+
+@dataclass
+class _Job:
+    """One fit, and the cells that it serves: splits with the same training rows share a model."""
+
+    entrant: Entrant
+    seed: int
+    train: pd.Series
+    tests: list[tuple[Cell, Split]]
+
+
+def run(
+    recipe: str | Path,
+    changes: Sequence[str] | Mapping[str, Any] = (),
+    *,
+    variants: Mapping[str, Any] | None = None,
+    out: str | Path | None = None,
+) -> Run:
+    """Run the cells that ``out`` lacks, and write its results and report.
+
+    Args:
+        recipe: a bundled recipe's name, or the path of a TOML file.
+        changes: ``["seeds=[0]", "epochs=3"]``, or the same as nested dicts.
+        variants: estimators of your own by name, which join the recipe's on the same splits.
+        out: the run folder. The default is ``runs/<recipe>``.
+    """
+    plan = load_recipe(recipe, changes)
+    own = {name: Entrant(plan.task, Variant(), model) for name, model in (variants or {}).items()}
+    plan.variants = [name for name in plan.variants if name not in own]
+    entrants = {name: Entrant.of(plan.task, v) for name, v in resolve_variants(plan).items()} | own
+    if not entrants:
+        raise UserError("The recipe has no variants. Name at least one, as in variants=full.")
+    if plan.tensorboard:
+        check_tensorboard()
+    folder = Path(out or Path("runs", plan.name))
+    _check_folder(folder, plan.name)
+    dataset = load_dataset(plan)
+    splits, scheme = make_splits(dataset.rows, plan), _scheme(dataset.rows, plan)
+    with ranks.joined():
+        manifest, jobs = _lay_out(plan, entrants, dataset, splits, scheme, folder)
+        result = Run(folder, manifest)
+        pending = [job for job in jobs if _pending(job)]
+        _warm_up(pending, dataset.rows)
+        if ranks.rank() == 0:
+            _write_json(folder / runs.MANIFEST, manifest)
+            _write_json(folder / runs.RECIPE, _resolved(plan, entrants))
+        mine = ranks.my_share(pending)
+        ranks.gathered(None)
+        with ranks.alone():
+            failed = list(_work(mine, dataset.rows, scheme, result, plan.tensorboard))
+        failures = [failure for some in ranks.gathered(failed) for failure in some]
+        if ranks.rank() == 0:
+            _write_results(result, scheme)
+            write_report(result)
+        ranks.gathered(None)
+    if failures:
+        raise CellsFailed(result, failures)
+    return result
+
+
+def _check_folder(folder: Path, name: str) -> None:
+    names = {name for name in check_output_folder(folder) if not name.startswith(".partial-")}
+    if names and runs.MANIFEST not in names:
+        raise UserError(
+            f"{folder} holds something other than a run, such as {min(names)}. "
+            "Give a new or empty folder."
+        )
+    if names and (other := Run.open(folder).manifest["name"]) != name:
+        raise UserError(f"{folder} holds a run of the recipe {other}. Give another folder.")
+
+
+def _scheme(rows: pd.DataFrame, plan: Recipe) -> Scheme:
+    classes, positive = classes_of(rows["label"].to_numpy(dtype=object)), None
+    if plan.task == "bias":
+        positive = classes[biased_class(classes, plan.model.get("biased"))]
+    scheme = Scheme.of(classes, plan.model.get("favor"), plan.model.get("against"), positive)
+    valid = score_predictions(pd.DataFrame({"label": classes, "prediction": classes}), scheme)
+    if plan.metric and plan.metric not in valid:
+        raise UserError(f"These labels have no metric {plan.metric}. {suggest(plan.metric, valid)}")
+    return scheme
+
+
+def _lay_out(
+    plan: Recipe,
+    entrants: dict[str, Entrant],
+    dataset: Dataset,
+    splits: list[Split],
+    scheme: Scheme,
+    folder: Path,
+) -> tuple[dict[str, Any], list[_Job]]:
+    rows, packages = dataset.rows, {name: metadata.version(name) for name in _PACKAGES}
+    metric = plan.metric or scheme.headline
+    digests = pd.util.hash_pandas_object(rows.astype(str), index=False)
+    about, jobs, cells = {}, {}, []
+    for name, entrant in entrants.items():
+        about[name], identity = entrant.provenance()
+        for corpus in set(entrant.variant.without) - set(rows["corpus"]):
+            raise UserError(f"The variant {name} leaves out {corpus}, which isn't in the data.")
+        for split in splits:
+            train = ~rows["corpus"].isin(entrant.variant.without) & split.train
+            trained, tested = (fingerprint(digests[mask].tolist()) for mask in (train, split.test))
+            for seed in entrant.variant.seeds or plan.seeds:
+                chosen_by = entrant.variant.sweep and metric
+                key = fingerprint(packages["graphbias"], identity, chosen_by, trained, seed)
+                label = re.sub(r"[^A-Za-z0-9]+", "-", f"{split.name[:40]} {name[:40]} seed{seed}")
+                label = f"{label.strip('-')}-{fingerprint(key, tested, split.name, name)[:12]}"
+                cells.append({"split": split.name, "variant": name, "seed": seed, "name": label})
+                shared = (name, key, entrant.variant.unlabeled and split.name)
+                job = jobs.setdefault(shared, _Job(entrant, seed, train, []))
+                job.tests.append((Cell(split.name, name, seed, folder / "cells" / label), split))
+    manifest = {
+        "run_format": runs.FORMAT,
+        **plan.model_dump(include={"name", "description", "task", "protocol"}),
+        "metric": metric,
+        "scheme": asdict(scheme),
+        "data": {"hashes": dataset.hashes, "credit": dataset.credit},
+        "packages": packages,
+        "splits": {split.name: split.about for split in splits},
+        "variants": about,
+        "cells": cells,
+    }
+    return json.loads(json.dumps(manifest)), list(jobs.values())
+
+
+def _pending(job: _Job) -> list[tuple[Cell, Split]]:
+    return [(cell, split) for cell, split in job.tests if not cell.finished]
+
+
+def _warm_up(jobs: list[_Job], rows: pd.DataFrame) -> None:
+    """Encode each text once, in large batches, before any cell asks for it."""
+    needed: dict[int, tuple[Entrant, pd.Series]] = {}
+    for job in jobs:
+        _, mask = needed.get(id(job.entrant), (None, False))
+        for _, split in job.tests:
+            mask = job.train | split.test | mask
+        needed[id(job.entrant)] = job.entrant, mask
+    for entrant, mask in needed.values():
+        if isinstance(entrant.estimator, GraphEstimator):
+            for candidate in entrant.variant.candidates():
+                model = type(entrant.estimator)(**entrant.estimator.get_params(False) | candidate)
+                model.prepare(entrant.inputs(rows[mask]))
+                ranks.gathered(None)
+
+
+def _work(
+    jobs: Sequence[_Job], rows: pd.DataFrame, scheme: Scheme, run: Run, tensorboard: bool
+) -> Iterator[tuple[str, bool]]:
+    """Finish the jobs' cells, and describe each job that fails and whether by a user's mistake."""
+    with progress.track("Fits", len(jobs)) as advance:
+        for job in jobs:
+            first, split = job.tests[0]
+            try:
+                started = time.perf_counter()
+                logs = run.folder / "tensorboard" / first.folder.name
+                with logging_to(logs if tensorboard else None):
+                    model, chose = job.entrant.fit(
+                        rows[job.train],
+                        job.entrant.inputs(rows[split.test]),
+                        job.seed,
+                        scheme,
+                        run.manifest["metric"],
+                        run.folder / "checkpoints",
+                    )
+                for cell, split in _pending(job):
+                    predictions = job.entrant.predict(model, rows[split.test])
+                    details = cell_details(model, predictions, rows[split.test])
+                    details |= {"chose": chose} if chose else {}
+                    seconds, started = time.perf_counter() - started, time.perf_counter()
+                    details |= {"seconds": seconds, "train_rows": int(job.train.sum())}
+                    cell.write(predictions, details)
+            except Exception as error:  # A user's estimator may raise anything.
+                mistake = isinstance(error, UserError)
+                cause = error if mistake else repr(error)
+                yield f"{first.split}, {first.variant}, seed {first.seed}: {cause}", mistake
+            model = None
+            advance(1)
+
+
+def _resolved(plan: Recipe, entrants: dict[str, Entrant]) -> dict[str, Any]:
+    variants = {
+        name: entrant.variant.model_dump() | {"settings": entrant.estimator.get_params(deep=False)}
+        for name, entrant in entrants.items()
+    }
+    return plan.model_dump(exclude={"define", "model"}) | {"variants": variants}
+
+
+def _write_json(path: Path, value: Any) -> None:
+    with atomic_path(path) as draft:
+        draft.write_text(json.dumps(value, indent=1, default=repr) + "\n")
+
+
+def _write_results(run: Run, scheme: Scheme) -> None:
+    rows = [
+        (cell.split, cell.variant, cell.seed, metric, value)
+        for cell in run.cells
+        if cell.finished
+        for metric, value in score_predictions(cell.predictions(), scheme).items()
+    ]
+    table = pd.DataFrame(rows, columns=["split", "variant", "seed", "metric", "value"])
+    with atomic_path(run.folder / runs.RESULTS) as draft:
+        table.to_csv(draft, index=False)

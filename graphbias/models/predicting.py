@@ -1,0 +1,27 @@
+"""A fitted model's predictions for rows of a file, shared among the ranks if there are several."""
+
+import pandas as pd
+
+from graphbias.data.columns import free_name
+from graphbias.models.base import GraphEstimator
+from graphbias.training import ranks
+
+
+def shared_predictions(model: GraphEstimator, inputs: pd.DataFrame) -> pd.DataFrame:
+    """``predict_table``, with each rank taking its share of the documents."""
+    names = inputs.get("doc_id", [""] * len(inputs))
+    document = pd.factorize(pd.Series([name.strip() or row for row, name in enumerate(names)]))[0]
+    mine = inputs[document % ranks.size() == ranks.rank()]
+    said = model.predict_table(mine).set_axis(mine.index)
+    return pd.concat(ranks.gathered(said)).sort_index()
+
+
+def beside(rows: pd.DataFrame, said: pd.DataFrame) -> pd.DataFrame:
+    """The user's columns, then ours under names that they don't use."""
+    result = rows.reset_index(drop=True)
+    for name in said.columns:
+        values = said[name]
+        if values.dtype == object:  # One type in every chunk, even where all of one are blank.
+            values = pd.Series([None if v is None else str(v) for v in values], dtype="string")
+        result[free_name(name, result.columns)] = values
+    return result
