@@ -28,7 +28,7 @@ class Settings:
 
     encoder: str = "FacebookAI/roberta-base"
     revision: str | None = None
-    depth: Count | Literal["all"] = "all"
+    depth: Count | Literal["all"] = 10
     tune_layers: Natural | Literal["all"] = 0
     max_length: Annotated[int, Ge(32)] = 512
     precision: Literal["auto", "fp32", "bf16", "int8"] = "auto"
@@ -79,12 +79,13 @@ class Settings:
 
 @dataclass(kw_only=True, repr=False, eq=False)
 class TextSettings(Settings):
-    depth: Count | Literal["all"] = "all"
+    """The shared settings, as they are."""
 
 
 @dataclass(kw_only=True, repr=False, eq=False)
 class StanceSettings(Settings):
     encoder: str = "MoritzLaurer/deberta-v3-base-zeroshot-v2.0"
+    depth: Count | Literal["all"] = "all"
     probe: Literal["mean", "first+mean", "none"] = "first+mean"
     probe_c: Positive | Literal["auto"] = 0.001
     hypothesis: str = "The author supports {target}."
@@ -111,7 +112,6 @@ class StanceSettings(Settings):
 
 @dataclass(kw_only=True, repr=False, eq=False)
 class BiasSettings(Settings):
-    depth: Count | Literal["all"] = 10
     balance: bool = False
     biased: Label | None = None
     alpha: Weight = 0.3

@@ -43,13 +43,19 @@ def collate(examples: Sequence[HeteroData], device: torch.device) -> Batch:
     return Batch.from_data_list(examples, exclude_keys=_UNUSED).to(device)
 
 
+def piece_units(batch: Batch) -> Tensor:
+    """The unit that each piece belongs to."""
+    unit = torch.repeat_interleave(batch["unit"].passages)
+    return unit.repeat_interleave(batch["passage"].length)
+
+
 def summarise(states: Tensor, batch: Batch, with_first: bool) -> Tensor:
     """Each unit's mean state, after the state of its first piece if ``with_first``."""
     lengths, passages = batch["passage"].length, batch["unit"].passages
     unit = torch.repeat_interleave(passages)
     count = lengths.new_zeros(len(passages)).index_add_(0, unit, lengths)
     zeros = states.new_zeros(len(passages), states.size(1))
-    mean = zeros.index_add(0, unit.repeat_interleave(lengths), states) / count[:, None]
+    mean = zeros.index_add(0, piece_units(batch), states) / count[:, None]
     if not with_first:
         return mean
     first = zeros.index_add(0, unit, states[lengths.cumsum(0) - lengths]) / passages[:, None]

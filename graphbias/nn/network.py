@@ -4,7 +4,7 @@ import torch
 from torch import Tensor, nn
 from torch_geometric.data import Batch
 
-from graphbias.nn.batches import summarise
+from graphbias.nn.batches import piece_units, summarise
 from graphbias.nn.graph_path import GraphPath
 from graphbias.nn.heads import Output
 
@@ -52,6 +52,13 @@ class Network(nn.Module):
         summary = summarise(states, batch, self.with_first)
         return summary - batch["unit"].anchor if "anchor" in batch["unit"] else summary
 
+    def anchored(self, states: Tensor, batch: Batch) -> Tensor:
+        """What the graph path reads, before it is standardised."""
+        if "anchor" not in batch["unit"]:
+            return states
+        unit = piece_units(batch)
+        return states - batch["unit"].anchor[:, -states.size(1) :][unit]
+
     def forward(self, batch: Batch) -> Output:
         states = self.states(batch)
         prior = self.features(states, batch) @ self.probe_weight + self.probe_bias
@@ -59,7 +66,8 @@ class Network(nn.Module):
             prior = prior + batch["unit"].offset
         if self.graph_path is None:
             return Output(prior, prior=prior)
-        output = self.graph_path((states - self.state_mean) / self.state_scale, prior, batch)
+        states = (self.anchored(states, batch) - self.state_mean) / self.state_scale
+        output = self.graph_path(states, prior, batch)
         output.logits, output.prior = output.logits + prior, prior
         return output
 

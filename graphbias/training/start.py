@@ -18,6 +18,7 @@ def measure_states(network: Network, batches: Iterable[Batch]) -> np.ndarray:
     for batch in batches:
         states = network.states(batch)
         features.append(network.features(states, batch).cpu())
+        states = network.anchored(states, batch)
         sums += torch.stack([states.sum(dim=0), states.square().sum(dim=0)]).cpu()
         count += len(states)
     mean, square = sums / count
