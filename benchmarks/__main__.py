@@ -1,0 +1,28 @@
+"""``python -m benchmarks [JOB...]``: run us and each peer in turn, and print a Markdown table."""
+
+import sys
+from pathlib import Path
+from tempfile import TemporaryDirectory
+
+from benchmarks import bias, graph_building, measure, scaling, stance, startup
+
+JOBS = {
+    "startup": startup.startup,
+    "graphs": graph_building.graphs,
+    "predict": stance.predict,
+    "train": stance.train,
+    "bias-train": bias.train,
+    "bias-predict": bias.predict,
+    "scaling": scaling.scaling,
+}
+
+names = sys.argv[1:] or list(JOBS)
+if unknown := set(names) - set(JOBS):
+    sys.exit(f"There is no job {unknown.pop()}. The jobs are: {', '.join(JOBS)}.")
+measure.download()
+print("| job | ours | peer | ratio | peak memory, ours / peer | quality, ours / peer |")
+print("|---|---|---|---|---|---|")
+for name in names:
+    with TemporaryDirectory() as folder:
+        for row in JOBS[name](Path(folder)):
+            print(row, flush=True)

@@ -1,0 +1,75 @@
+"""Timing whole processes, each with an empty cache of computed values."""
+
+import os
+import subprocess
+import sys
+import time
+from dataclasses import dataclass
+from pathlib import Path
+from tempfile import TemporaryDirectory, TemporaryFile
+
+import pandas as pd
+
+from graphbias.evaluation.metrics import Scheme
+from graphbias.evaluation.scoring import score_predictions
+from graphs.support.cache import cache_folder
+
+GRAPHBIAS = ("-m", "graphbias")
+
+
+@dataclass(frozen=True)
+class Timing:
+    seconds: float
+    gigabytes: float
+    output: str = ""
+
+
+def timed(*arguments: object, exit_code: int = 0) -> Timing:
+    """Run Python with these arguments. Downloads are kept, so they are never part of a time."""
+    with TemporaryDirectory() as cache, TemporaryFile("w+") as out, TemporaryFile("w+") as err:
+        for kept in filter(Path.is_dir, cache_folder().iterdir()):
+            Path(cache, kept.name).symlink_to(kept)
+        started = time.perf_counter()
+        process = subprocess.Popen(
+            [sys.executable, *map(str, arguments)],
+            env=os.environ | {"GRAPHBIAS_CACHE": cache},
+            stdout=out,
+            stderr=err,
+        )
+        _, status, usage = os.wait4(process.pid, 0)
+        seconds = time.perf_counter() - started
+        process.returncode = os.waitstatus_to_exitcode(status)
+        out.seek(0)
+        err.seek(0)
+        if process.returncode != exit_code:
+            raise RuntimeError(f"{arguments} failed:\n{err.read()[-3000:]}")
+        unit = 1e9 if sys.platform == "darwin" else 1e9 / 1024
+        return Timing(seconds, usage.ru_maxrss / unit, out.read())
+
+
+def download() -> None:
+    """Fetch the parser and the encoders, in a process of its own so that this one stays small."""
+    code = (
+        "from graphbias import StanceClassifier as S, TextClassifier as T\n"
+        "for model in S(), T(): model.prepare({'text': ['Ready.'], 'target': ['it']})"
+    )
+    subprocess.run([sys.executable, "-c", code], check=True)
+
+
+def row(job: str, ours: Timing, peer: Timing, quality: str = "") -> str:
+    times = [f"{t.seconds:.{3 if t.seconds < 1 else 1}f} s" for t in (ours, peer)]
+    memory = f"{ours.gigabytes:.2f} / {peer.gigabytes:.2f} GB"
+    return (
+        f"| {' | '.join([job, *times, f'{peer.seconds / ours.seconds:.1f}×', memory, quality])} |"
+    )
+
+
+def score(path: Path, metric: str) -> float:
+    """A metric of a file with the columns ``label`` and ``prediction``."""
+    table = pd.read_csv(path, dtype=str, na_filter=False)[["label", "prediction"]]
+    return score_predictions(table, Scheme.of(table["label"].tolist()))[metric]
+
+
+def saved(rows: pd.DataFrame, path: Path) -> Path:
+    rows.to_csv(path, index=False)
+    return path

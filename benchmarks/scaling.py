@@ -1,0 +1,50 @@
+"""Time and memory at 10, 2,000 and 20,000 texts. A tiny encoder leaves our own costs in view."""
+
+from collections.abc import Iterator
+from pathlib import Path
+
+import pandas as pd
+
+from benchmarks.measure import GRAPHBIAS, saved, timed
+from benchmarks.stance import tweets
+from graphbias.data.benchmarks import load_benchmark
+from graphbias.models.settings import Settings
+
+SIZES = (10, 2000, 20000)
+_READ = "import sys, pandas; rows = pandas.read_csv(sys.argv[1]); "
+_PREDICT = _READ + "import graphbias; graphbias.load(sys.argv[2]).predict(rows)"
+_GRAPH = _READ + "import graphs; graphs.DocumentGraphBuilder().transform(rows['text'])"
+_ENCODER = """import sys, transformers as t
+t.AutoTokenizer.from_pretrained(sys.argv[1]).save_pretrained(sys.argv[2])
+small = dict(hidden_size=32, intermediate_size=64, num_hidden_layers=2, num_attention_heads=2)
+t.AutoModel.from_config(t.AutoConfig.from_pretrained(sys.argv[1], **small)).save_pretrained(sys.argv[2])
+"""
+
+
+def scaling(folder: Path) -> Iterator[str]:
+    encoder, model = folder / "encoder", folder / "model"
+    timed("-c", _ENCODER, Settings.encoder, encoder)
+    train = saved(tweets("FM")[:200], folder / "train.csv")
+    timed(
+        *GRAPHBIAS, "train", "stance", train, f"encoder={encoder}", "--held-out", 0, "--out", model
+    )
+    short = load_benchmark("wtwt").rows["text"].drop_duplicates().tolist()
+    long = [" ".join(short[start : start + 4]) for start in range(max(SIZES))]
+    yield f"\n| input | job | {' | '.join(f'{size:,} texts' for size in SIZES)} |\n|---|---|---|---|---|"
+    for kind, texts in (("tweets", short), ("long posts", long)):
+        files = [
+            saved(
+                pd.DataFrame({"text": texts[:size], "target": "the merger"}), folder / f"{size}.csv"
+            )
+            for size in SIZES
+        ]
+        jobs = {
+            "`predict`": lambda f: (*GRAPHBIAS, "predict", model, f, "--out", folder / "out.csv"),
+            "`model.predict`": lambda f: ("-c", _PREDICT, f, model),
+            "`graph`": lambda f: (*GRAPHBIAS, "graph", f, "--out", folder / "out.jsonl"),
+            "`builder.transform`": lambda f: ("-c", _GRAPH, f),
+        }
+        for name, command in jobs.items():
+            timings = [timed(*command(file)) for file in files]
+            cells = [f"{timing.seconds:.1f} s, {timing.gigabytes:.2f} GB" for timing in timings]
+            yield f"| {kind} | {name} | {' | '.join(cells)} |"
