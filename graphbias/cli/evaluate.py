@@ -6,6 +6,7 @@ from typing import TYPE_CHECKING, Annotated, Any
 import typer
 
 from graphbias.cli import options
+from graphbias.training import ranks
 from graphs.support.errors import UserError
 
 if TYPE_CHECKING:
@@ -28,26 +29,28 @@ def evaluate(
     options.check_input(file)
 
     from graphbias.data.labelled import read_rows
+    from graphbias.models.files import roles_to_read
     from graphbias.models.inputs import find_label
     from graphbias.models.storage import load
 
-    fitted = load(model, device=device, precision=precision)
-    required, optional = (
-        [role for role in roles if role != "target" or not target]
-        for roles in ((*fitted.required, "label"), fitted.optional)
-    )
-    chosen = {"text": text_column, "target": target_column, "label": label_column}
-    rows = read_rows(
-        [file], required=required, optional=optional, chosen=chosen | {"doc_id": doc_id_column}
-    )
-    if rows.empty:
-        raise UserError(f"{file} has no rows to score.")
-    spelling = {
-        label: str(find_label(label, fitted.classes_, f"A label in {file}"))
-        for label in rows["label"].unique()
-    }
-    rows = rows.assign(label=rows["label"].map(spelling), **({"target": target} if target else {}))
-    print_scores(fitted, rows, majority=rows["label"].mode()[0])
+    with ranks.joined():
+        fitted = load(model, device=device, precision=precision)
+        chosen = {"text": text_column, "target": target_column}
+        chosen |= {"label": label_column, "doc_id": doc_id_column}
+        required, optional = roles_to_read(
+            [*fitted.required, "label"], fitted.optional, chosen, target
+        )
+        rows = read_rows([file], required=required, optional=optional, chosen=chosen)
+        if rows.empty:
+            raise UserError(f"{file} has no rows to score.")
+        spelling = {
+            label: str(find_label(label, fitted.classes_, f"A label in {file}"))
+            for label in rows["label"].unique()
+        }
+        rows = rows.assign(
+            label=rows["label"].map(spelling), **({"target": target} if target else {})
+        )
+        print_scores(fitted, rows, majority=rows["label"].mode()[0])
 
 
 def print_scores(model: Any, rows: "pd.DataFrame", majority: str) -> None:
@@ -57,7 +60,6 @@ def print_scores(model: Any, rows: "pd.DataFrame", majority: str) -> None:
     from graphbias.evaluation.metrics import Scheme
     from graphbias.models.predicting import shared_predictions
     from graphbias.reports.terminal import score_tables
-    from graphbias.training import ranks
 
     rows = rows.reset_index(drop=True)
     predicted = shared_predictions(model, rows)["prediction"]

@@ -7,6 +7,7 @@ from typing import Annotated
 import typer
 
 from graphbias.cli import options
+from graphs.support.errors import UserError
 
 
 def explain(
@@ -24,6 +25,8 @@ def explain(
     """Show each text with its sentence scores, cue words and weighted graph."""
     options.check_input(model)
     options.check_input(file, out)
+    if out.suffix.lower() not in (".html", ".htm"):
+        raise UserError(f"The explanation is a web page. End {out.name} with .html.")
 
     from graphbias.data.articles import is_articles
     from graphbias.models.explaining import explanations
@@ -31,10 +34,7 @@ def explain(
     from graphbias.models.storage import load
     from graphbias.reports.explain_page import write_explanation
     from graphs.support import progress
-    from graphs.support.errors import UserError
 
-    if out.suffix.lower() not in (".html", ".htm"):
-        raise UserError(f"The explanation is a web page. End {out.name} with .html.")
     fitted = load(model, device=device)
     if fitted.reader_.builder is None:
         raise UserError(f"{model} was trained with graph=none, so it has no graph to show.")

@@ -9,6 +9,7 @@ from typing import Any
 import typer
 
 from graphbias.cli import compare, evaluate, explain, graph, predict, recipes, run, train
+from graphbias.training import ranks
 from graphs.support import progress
 from graphs.support.errors import UserError
 
@@ -28,9 +29,8 @@ def _reporting(command: Callable[..., None]) -> Callable[..., None]:
     def reported(**options: Any) -> None:
         from graphbias.cli.console import Bars, say
 
-        first = os.environ.get("RANK", "0") == "0"
         try:
-            with progress.listening(Bars() if first else progress.Listener()):
+            with progress.listening(Bars() if ranks.is_first() else progress.Listener()):
                 command(**options)
         except UserError as error:
             say(str(error))

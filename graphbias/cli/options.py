@@ -5,6 +5,7 @@ from typing import Annotated, Any
 
 import typer
 
+from graphbias.models.folders import check_output_folder
 from graphs.support.errors import UserError
 
 
@@ -28,8 +29,13 @@ Precision = Annotated[str, typer.Option(help="The encoder's numbers: auto, fp32,
 
 
 def check_input(file: Path, out: Path | None = None) -> None:
-    """Refuse a missing file before anything slow is imported, and an output that is the input."""
+    """Refuse a missing file, and an output that can't be, before anything slow is imported."""
     if not file.exists():
         raise UserError(f"{file} doesn't exist. Check its name and the working folder.")
-    if out is not None and out.exists() and out.samefile(file):
+    if out is None:
+        return
+    if out.exists() and out.samefile(file):
         raise UserError(f"--out names the input, {file}. Give the output a name of its own.")
+    if out.is_dir():
+        raise UserError(f"{out} is a folder. --out takes the name of a file.")
+    check_output_folder(out.parent)

@@ -1,12 +1,19 @@
 """``graphbias predict``: a saved model's labels for a file."""
 
+from collections.abc import Iterator
 from contextlib import nullcontext
 from pathlib import Path
-from typing import Annotated
+from typing import TYPE_CHECKING, Annotated, Any
 
 import typer
 
 from graphbias.cli import options
+from graphbias.training import ranks
+from graphs.support import progress
+
+if TYPE_CHECKING:
+    from graphbias.data.writing import Write
+    from graphbias.models.files import Portion
 
 _ROWS_SHOWN = 20
 
@@ -32,17 +39,15 @@ def predict(
 
     from graphbias.cli import console
     from graphbias.data.articles import is_articles
-    from graphbias.data.messages import counted
     from graphbias.data.writing import table_writer
     from graphbias.models.files import read_portions
-    from graphbias.models.predicting import beside, shared_predictions
-    from graphbias.models.storage import load
-    from graphbias.reports.row_table import row_table
-    from graphbias.training import ranks
-    from graphs import Parser
-    from graphs.support import progress
 
-    with ranks.joined():
+    # The writer opens first, so that a bad --out is refused before the wait for the model.
+    writer = table_writer(out) if ranks.is_first() else nullcontext(lambda rows: None)
+    with writer as write, ranks.joined():
+        from graphbias.models.storage import load
+        from graphs import Parser
+
         fitted = load(model, device=device, precision=precision)
         builder, split = fitted.reader_.builder, articles or is_articles(file)
         portions = read_portions(
@@ -54,21 +59,34 @@ def predict(
             splitter=(builder.parser if builder else Parser(fitted.parser)) if split else None,
         )
         if out is None and console.out.file.isatty() and ranks.size() == 1:
-            portion = next(portions)
-            inputs = portion.inputs if fitted.by_sentence else portion.inputs[:_ROWS_SHOWN]
-            console.out.print(
-                row_table(beside(inputs[["text"]], fitted.predict_table(inputs))[:_ROWS_SHOWN])
-            )
-            if len(portion.rows) > _ROWS_SHOWN or next(portions, None):
-                progress.note(f"These are the first {_ROWS_SHOWN} rows. For all, add --out FILE.")
-            return
-        blank = 0
-        writer = table_writer(out) if ranks.rank() == 0 else nullcontext(lambda rows: None)
-        with writer as write, progress.track("Rows") as advance:
-            for portion in portions:
-                said = shared_predictions(fitted, portion.inputs)
-                write(beside(portion.rows, said))
-                blank += int(said["prediction"].isna().sum())
-                advance(len(said))
-        if blank:
-            progress.note(f"No prediction for {counted(blank, 'row')} with a blank text or target.")
+            _preview(fitted, portions)
+        else:
+            _write_all(fitted, portions, write)
+
+
+def _preview(model: Any, portions: Iterator["Portion"]) -> None:
+    from graphbias.cli.console import out
+    from graphbias.models.predicting import beside
+    from graphbias.reports.row_table import row_table
+
+    portion = next(portions)
+    # A sentence's score depends on the rest of its article.
+    inputs = portion.inputs if model.by_sentence else portion.inputs[:_ROWS_SHOWN]
+    out.print(row_table(beside(inputs[["text"]], model.predict_table(inputs))[:_ROWS_SHOWN]))
+    if len(portion.rows) > _ROWS_SHOWN or next(portions, None):
+        progress.note(f"These are the first {_ROWS_SHOWN} rows. For all, add --out FILE.")
+
+
+def _write_all(model: Any, portions: Iterator["Portion"], write: "Write") -> None:
+    from graphbias.data.messages import counted
+    from graphbias.models.predicting import beside, shared_predictions
+
+    blank = 0
+    with progress.track("Rows") as advance:
+        for portion in portions:
+            said = shared_predictions(model, portion.inputs)
+            write(beside(portion.rows, said))
+            blank += int(said["prediction"].isna().sum())
+            advance(len(said))
+    if blank:
+        progress.note(f"No prediction for {counted(blank, 'row')} with a blank text or target.")

@@ -1,10 +1,11 @@
 """``graphbias run``: an experiment from a recipe."""
 
-import os
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
 
 import typer
+
+from graphbias.training import ranks
 
 if TYPE_CHECKING:
     from graphbias.data.runs import Run
@@ -39,7 +40,7 @@ def run(
 
 
 def _show(result: "Run", plan: "Recipe") -> None:
-    if os.environ.get("RANK", "0") != "0":
+    if not ranks.is_first():
         return
     from graphbias.cli.console import out, say
     from graphbias.experiments.dataset import load_dataset
@@ -50,7 +51,8 @@ def _show(result: "Run", plan: "Recipe") -> None:
     if plan.show and (cell := result.cells[0]).finished:
         said = cell.predictions()
         said = said.sample(min(plan.show, len(said)), random_state=0)[["id", "label", "prediction"]]
-        rows = load_dataset(plan).rows[["id", "text"]].merge(said).drop(columns="id")
+        tested = load_dataset(plan).rows.query("weight == 1")  # Added data has ids of its own.
+        rows = tested[["id", "text"]].merge(said).drop(columns="id")
         out.print(
             f"\nSome predictions of {cell.variant} on {cell.split}", row_table(rows), sep="\n"
         )

@@ -40,27 +40,29 @@ def train(
 
     assignments = [word for word in words if "=" in word and not Path(word).is_file()]
     files = [Path(word) for word in words if word not in assignments]
-    settings = parse_assignments(assignments) | ({} if seed is None else {"seed": seed})
+    settings = parse_assignments(assignments)
+    if seed is not None and settings.setdefault("seed", seed) != seed:
+        raise UserError(f"--seed {seed} and seed={settings['seed']} disagree. Leave one out.")
     check_settings(SETTINGS[kind], settings)
     for file in [*files, *filter(None, [unlabeled])]:
         options.check_input(file)
-    if unlabeled and kind == "bias":
-        raise UserError("--unlabeled is for stance and text models. Leave it out for bias.")
+    if unlabeled and (kind == "bias" or settings.get("graph") == "none"):
+        raise UserError("--unlabeled is for stance and text models with a graph. Leave it out.")
+    if not files:
+        raise UserError("There is no file to train on. Name one before the settings.")
     check_model_folder(out)
 
     from graphbias.data.labelled import read_rows
     from graphbias.experiments.dataset import ROLES
+    from graphbias.models.files import roles_to_read
 
     chosen = {"text": text_column, "target": target_column, "label": label_column}
     chosen |= {"doc_id": doc_id_column, "type": type_column, "cues": cues_column}
-    required, optional = ROLES[kind]
-    if unused := [
-        role for role, name in chosen.items() if name and role not in required + optional
-    ]:
-        raise UserError(f"A {kind} model reads no {unused[0]}. Leave out --{unused[0]}-column.")
+    required, optional = roles_to_read(*ROLES[kind], chosen)
     # A column that happens to be named "group" is no reason to change the split.
-    optional = tuple(role for role in optional if role != "group" or group_column)
-    chosen["group"] = group_column
+    if group_column:
+        optional.append("group")
+        chosen["group"] = group_column
     rows = read_rows(files, required=required, optional=optional, chosen=chosen)
     extra = {}
     if unlabeled:

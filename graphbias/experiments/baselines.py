@@ -59,10 +59,13 @@ class ZeroShot(ClassifierMixin, BaseEstimator):
         self.classes_ = np.array([*scheme.poles, *set(scheme.classes) - set(scheme.poles)])
         return self
 
+    def encoder_settings(self) -> dict[str, Any]:
+        """The head reads the last layer of the encoder as it was published."""
+        return self.settings | {"graph": "none", "probe": "mean", "depth": "all", "tune_layers": 0}
+
     @torch.no_grad()
     def predict(self, X: pd.DataFrame) -> np.ndarray:
-        whole = {"graph": "none", "depth": "all", "tune_layers": 0}
-        settings = check_settings(StanceSettings, self.settings | whole)
+        settings = check_settings(StanceSettings, self.encoder_settings())
         encoder = Reader.open(settings).encoder
         assert encoder is not None
         entailment = encoder.pretrained.entailment_head()

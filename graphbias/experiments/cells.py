@@ -1,5 +1,6 @@
-"""One cell of an experiment: fit a variant on a split's training rows, and predict its test rows."""
+"""One cell of an experiment: fit a variant on a split's training rows, and test it."""
 
+from collections.abc import Mapping
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
@@ -20,6 +21,7 @@ from graphbias.models.base import GraphEstimator
 from graphbias.models.identity import describe, plain
 from graphbias.models.reader import Reader
 from graphbias.models.storage import estimator_class
+from graphs.support.errors import UserError, suggest
 
 _INPUTS = {"stance": ["text", "target"], "text": ["text"], "bias": ["text", "doc_id", "target"]}
 _SWEEP_SHARE = 0.2
@@ -35,26 +37,38 @@ class Entrant:
     estimator: Any
 
     @classmethod
-    def of(cls, task: str, variant: Variant) -> "Entrant":
-        if variant.baseline:
-            return cls(task, variant, make_baseline(variant.baseline, variant.settings))
-        kind = ForeignContext if variant.foreign_context else estimator_class(task)
-        return cls(task, variant, kind(**variant.settings))
+    def of(cls, name: str, task: str, variant: Variant, own: Mapping[str, Any]) -> "Entrant":
+        if variant.own is not None:
+            estimator = _own_estimator(name, own[variant.own], variant)
+        elif variant.baseline:
+            estimator = make_baseline(variant.baseline, variant.settings)
+        else:
+            kind = ForeignContext if variant.foreign_context else estimator_class(task)
+            estimator = kind(**variant.settings)
+        if isinstance(estimator, GraphEstimator) and set(estimator.required) - set(_INPUTS[task]):
+            raise UserError(f"The variant {name} needs a target, and the task {task} has none.")
+        if variant.unlabeled and not has_fit_parameter(estimator, "unlabeled"):
+            raise UserError(f"The variant {name} asks for unlabelled text, but its fit takes none.")
+        return cls(task, variant, estimator)
+
+    def models(self) -> list[Any]:
+        """A new estimator for each combination of the sweep's values."""
+        return [clone(self.estimator).set_params(**one) for one in self.variant.candidates()]
 
     def provenance(self) -> tuple[dict[str, Any], Any]:
         """What the manifest says of it, and all that its results depend on."""
         about = {"transductive": self.variant.unlabeled, "control_of": self.variant.control_of}
         shaping = self.variant.model_dump(exclude={"settings", "seeds", "control_of"})
-        ours = self.estimator
+        models = self.models()
         if self.variant.baseline == "zero-shot":
-            ours = estimator_class(self.task)(**self.variant.settings | {"graph": "none"})
-        if not isinstance(ours, GraphEstimator):
-            return about, [shaping, plain(ours)]
+            models = [estimator_class(self.task)(**self.estimator.encoder_settings())]
+        if not isinstance(models[0], GraphEstimator):
+            return about, [shaping, plain(self.estimator)]
         identity: list[Any] = [shaping]
-        if not type(ours).__module__.startswith("graphbias."):
-            identity.append(plain(type(ours)))
-        for candidate in self.variant.candidates():
-            reader = Reader.open(clone(ours).set_params(**candidate)._settings())
+        if not type(models[0]).__module__.startswith("graphbias."):
+            identity.append(plain(models[0]))
+        for model in models:
+            reader = Reader.open(model._settings())
             settings = describe(reader)
             parser = reader.builder and reader.builder.parser.pipeline
             about |= {name: settings[name] for name in ("encoder", "revision")} | reader.numerics
@@ -82,6 +96,8 @@ class Entrant:
             labels = train["label"].to_numpy(dtype=object)
             held = hold_out(train["unit"].to_numpy(), labels, _SWEEP_SHARE, seed)
             held &= (train["weight"] == 1).to_numpy()
+            if not held.any():
+                raise UserError("There are too few training rows to choose among a sweep's values.")
             inner, development = train[~repeats(train, held)], train[held]
 
             def score(candidate: dict[str, Any]) -> float:
@@ -142,6 +158,19 @@ class Entrant:
         }
         taken = {k: v for k, v in offered.items() if v is not None and has_fit_parameter(model, k)}
         return model.fit(self.inputs(train), train["label"], **taken)
+
+
+def _own_estimator(name: str, estimator: Any, variant: Variant) -> Any:
+    if isinstance(estimator, type) or not all(hasattr(estimator, m) for m in ("fit", "get_params")):
+        raise UserError(
+            f"The variant {variant.own} is {estimator!r}. Give an instance of a scikit-learn "
+            "estimator, such as StanceClassifier(layer=...)."
+        )
+    valid = estimator.get_params()
+    for key in [*variant.settings, *variant.sweep]:
+        if key not in valid:
+            raise UserError(f"The estimator of {name} has no setting {key}. {suggest(key, valid)}")
+    return clone(estimator).set_params(**variant.settings)
 
 
 def cell_details(model: Any, predictions: pd.DataFrame, test: pd.DataFrame) -> dict[str, Any]:

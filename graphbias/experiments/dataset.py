@@ -1,5 +1,6 @@
 """The rows that a recipe names, from benchmarks or from the user's files."""
 
+import re
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -9,16 +10,19 @@ import pandas as pd
 from graphbias.data.benchmarks import load_benchmark
 from graphbias.data.labelled import read_rows
 from graphbias.experiments.recipe import Recipe, Rows
+from graphbias.models.files import roles_to_read
 from graphs.support.downloads import file_sha256
 from graphs.support.errors import UserError, suggest
 from graphs.support.repeats import split_groups
 
 ROLES = {
-    "stance": (("text", "target", "label"), ("doc_id", "group")),
-    "text": (("text", "label"), ("doc_id", "group")),
-    "bias": (("text", "label"), ("doc_id", "target", "type", "cues", "group")),
+    "stance": (("text", "target", "label"), ("doc_id",)),
+    "text": (("text", "label"), ("doc_id",)),
+    "bias": (("text", "label"), ("doc_id", "target", "type", "cues")),
 }
 """The required and the optional columns of each task's training files."""
+
+NOT_STRINGS = {"cues", "spans", "weight", "repeat", "unit"}
 
 
 @dataclass(frozen=True)
@@ -36,13 +40,11 @@ class Dataset:
 
 def load_dataset(recipe: Recipe) -> Dataset:
     data, parts, credit = recipe.data, [], []
-    required, optional = ROLES[recipe.task]
+    required, _ = ROLES[recipe.task]
     hashes: dict[str, str] = {}
     if data.path:
         paths = [Path(path).expanduser() for path in data.path]
-        optional = (*optional, *["target"] * ("target" in data.columns and recipe.task == "text"))
-        chosen: dict[str, str | None] = {str(role): name for role, name in data.columns.items()}
-        rows = read_rows(paths, required=required, optional=optional, chosen=chosen)
+        rows = _own_rows(paths, recipe)
         parts.append(rows.assign(id=(rows.index + 1).astype(str), corpus="data", weight=1.0))
         hashes |= {str(path): file_sha256(path) for path in paths}
     for name, weight in (dict.fromkeys(data.benchmark, 1.0) | data.added).items():
@@ -59,11 +61,8 @@ def load_dataset(recipe: Recipe) -> Dataset:
         hashes |= benchmark.hashes
         credit.append(benchmark.credit)
     rows = pd.concat(parts, ignore_index=True)
-    for name in {"split", "target", "phrase", "doc_id", "story", *rows} - {
-        "cues",
-        "spans",
-        "weight",
-    }:
+    # In a fixed order, since a row's digest depends on the order of its columns.
+    for name in sorted({"split", "target", "phrase", "doc_id", "story", *rows} - NOT_STRINGS):
         rows[name] = rows[name].fillna("") if name in rows else ""
     rows["phrase"] = rows["phrase"].where(rows["phrase"] != "", rows["target"])
     if data.targets:
@@ -71,14 +70,33 @@ def load_dataset(recipe: Recipe) -> Dataset:
         rows = rows[rows["target"].isin(data.targets)].reset_index(drop=True)
     if rows.empty:
         raise UserError(f"{', '.join(data.path)} has no rows.")
-    by = recipe.protocol.by if recipe.protocol.name == "folds" else None
-    return Dataset(
-        with_groups(rows, by if by in rows and by != "cues" else "story"), hashes, credit
-    )
+    protocol, by = recipe.protocol, "story"
+    if protocol.name == "folds" and protocol.by in {*rows} - NOT_STRINGS:
+        by = str(protocol.by)
+    elif "group" in data.columns and "group" not in (protocol.by, *data.test_where):
+        by = "group"
+    return Dataset(with_groups(rows, by), hashes, credit)
+
+
+def _own_rows(paths: list[Path], recipe: Recipe) -> pd.DataFrame:
+    """A target or a group that the task doesn't need is read only where the recipe uses it."""
+    data, protocol = recipe.data, recipe.protocol
+    required, optional = ROLES[recipe.task]
+    used = {*data.columns, *data.test_where, protocol.by}
+    if data.targets or protocol.name not in ("folds", "holdout"):
+        used.add("target")
+    more = [role for role in ("target", "group") if role in used - {*required, *optional}]
+    chosen: dict[str, str | None] = {str(role): name for role, name in data.columns.items()}
+    try:
+        needed, others = roles_to_read(required, [*optional, *more], chosen)
+        return read_rows(paths, required=needed, optional=others, chosen=chosen)
+    except UserError as error:  # A recipe has keys where the commands have options.
+        message = re.sub(r"--([a-z-]+)-column ", r"data.columns.\1=", str(error))
+        raise UserError(message.replace("columns.doc-id", "columns.doc_id")) from None
 
 
 def with_groups(rows: pd.DataFrame, column: str) -> pd.DataFrame:
-    """The rows with ``repeat`` and ``unit``. A unit is a value of ``column``, where there is one."""
+    """The rows with ``repeat`` and ``unit``. A unit is a value of ``column``, if it has one."""
     rows = rows.assign(**{name: "" for name in ("doc_id", column) if name not in rows})
     rows["repeat"] = split_groups(rows["text"])
     return rows.assign(unit=_group_numbers(rows, column))

@@ -9,8 +9,8 @@ import numpy as np
 import pandas as pd
 
 from graphbias.data.splits import deal_folds, hold_out
-from graphbias.experiments.dataset import check_targets, sample
-from graphbias.experiments.recipe import Protocol, Recipe
+from graphbias.experiments.dataset import NOT_STRINGS, check_targets, sample
+from graphbias.experiments.recipe import Data, Protocol, Recipe, Rows
 from graphs.support.errors import UserError
 
 _MOST_TARGETS = 30
@@ -35,39 +35,55 @@ def make_splits(rows: pd.DataFrame, recipe: Recipe) -> list[Split]:
     """
     data, protocol = recipe.data, recipe.protocol
     for column in [*data.test_where, *filter(None, [protocol.by])]:
-        if column not in rows or column in ("cues", "spans", "weight", "repeat", "unit"):
+        if column not in rows or column in NOT_STRINGS:
             raise UserError(
                 f"The data has no column {column}. In your own file, name the column to group by "
                 "with data.columns.group=NAME and protocol.by=group."
             )
-    main, unit = (rows["weight"] == 1).to_numpy(), rows["unit"].to_numpy()
-    articles = np.where(rows["doc_id"] == "", -1 - rows.index, unit)
+    main = (rows["weight"] == 1).to_numpy()
     splits = list(_splits(rows, main, protocol))
+    if not splits:
+        raise UserError(
+            "The data has too few rows or groups to test on. Raise protocol.test_share."
+        )
     for split in splits:
-        for column, value in data.test_where.items():
-            split.test = split.test & (rows[column] == value).to_numpy()
-        split.test = _sampled(split.test, unit, data.test_rows)
-        split.train = _sampled(split.train, articles, data.train_rows) | ~main | split.shots
+        _narrow(split, rows, data)
+        split.train = split.train | ~main | split.shots
     every_test = np.any([split.test for split in splits], axis=0)
     for split in splits:
         # The parts of a holdout share one model, so it must have seen none of them.
-        tested = every_test if protocol.name == "holdout" else split.test
-        shared = split.train & repeats(rows, tested)
-        kept = np.zeros(len(rows), dtype=bool)
-        for corpus in rows["corpus"][tested].unique() if split.published else ():
-            as_published = ((rows["corpus"] == corpus) & (rows["split"] != "")).to_numpy()
-            kept |= shared & as_published & ~repeats(rows, tested & ~as_published)
-        split.train = split.train & ~(shared & ~kept)
-        split.about |= {
-            "train_rows": int(split.train.sum()),
-            "test_rows": int(split.test.sum()),
-            "removed": int((shared & ~kept).sum()),
-            "overlap": int(kept.sum()),
-        }
+        _remove_repeats(split, rows, every_test if protocol.name == "holdout" else split.test)
         if not (split.train.any() and split.test.any()):
             side = "train on" if split.test.any() else "test on"
             raise UserError(f"The split {split.name} has no rows to {side}. Check the protocol.")
     return splits
+
+
+def _narrow(split: Split, rows: pd.DataFrame, data: Data) -> None:
+    """Keep the rows that ``test_where``, ``test_rows`` and ``train_rows`` ask for."""
+    for column, value in data.test_where.items():
+        split.test = split.test & (rows[column] == value).to_numpy()
+    unit = rows["unit"].to_numpy()
+    articles = np.where(rows["doc_id"] == "", -1 - rows.index, unit)
+    split.test = _sampled(split.test, unit, data.test_rows)
+    split.train = _sampled(split.train, articles, data.train_rows)
+
+
+def _remove_repeats(split: Split, rows: pd.DataFrame, tested: np.ndarray) -> None:
+    shared = split.train & repeats(rows, tested)
+    kept = np.zeros(len(rows), dtype=bool)
+    for corpus in rows["corpus"][tested].unique() if split.published else ():
+        as_published = ((rows["corpus"] == corpus) & (rows["split"] != "")).to_numpy()
+        kept |= shared & as_published & ~repeats(rows, tested & ~as_published)
+    removed = shared & ~kept
+    split.train = split.train & ~removed
+    masks = {
+        "train_rows": split.train,
+        "test_rows": split.test,
+        "removed": removed,
+        "overlap": kept,
+    }
+    split.about |= {name: int(mask.sum()) for name, mask in masks.items()}
 
 
 def repeats(rows: pd.DataFrame, others: np.ndarray) -> np.ndarray:
@@ -83,7 +99,9 @@ def _splits(rows: pd.DataFrame, main: np.ndarray, protocol: Protocol) -> Iterato
     published = protocol.name in ("holdout", "in-target")
     trainable, testable = main, main
     if published or protocol.rows == "published" or protocol.evaluate == "dev":
-        trainable, testable = _two_sides(rows, main, protocol)
+        side = _sides(rows, main, protocol.test_share)
+        trainable = main & np.isin(side, list({"train", "dev"} - {protocol.evaluate}))
+        testable = main & (side == protocol.evaluate)
     if protocol.name == "holdout":
         parts = rows[protocol.by] if protocol.by else pd.Series(protocol.evaluate, rows.index)
         for name in parts[testable].unique():
@@ -120,26 +138,25 @@ def _splits(rows: pd.DataFrame, main: np.ndarray, protocol: Protocol) -> Iterato
             yield Split(target, train, test, published)
 
 
-def _two_sides(rows: pd.DataFrame, main: np.ndarray, protocol: Protocol) -> tuple[np.ndarray, ...]:
-    """The published sides. What has none is divided by its groups, in the same way every time."""
+def _sides(rows: pd.DataFrame, main: np.ndarray, share: float) -> np.ndarray:
+    """Each row's published side. A side that is missing is cut by groups, the same every time."""
     side = rows["split"].to_numpy(dtype=object).copy()
     unit, label = rows["unit"].to_numpy(), (rows["target"] + rows["label"]).to_numpy(dtype=object)
     if rows["target"].nunique() > _MOST_TARGETS:
         label = rows["label"].to_numpy(dtype=object)
     for corpus in rows["corpus"][main].unique():
         inside = (rows["corpus"] == corpus).to_numpy()
-        for old, new, rest in (("", "test", "train"), ("train", "dev", "train")):
+        for old, new in (("", "test"), ("train", "dev")):
             mine = inside & (side == old)
             if mine.any() and (not old or not (inside & (side == new)).any()):
-                held = hold_out(unit[mine], label[mine], protocol.test_share, seed=0)
-                side[mine] = np.where(held, new, rest)
-    trainable = np.isin(side, ["train"] if protocol.evaluate == "dev" else ["train", "dev"])
-    return main & trainable, main & (side == protocol.evaluate)
+                held = hold_out(unit[mine], label[mine], share, seed=0)
+                side[mine] = np.where(held, new, "train")
+    return side
 
 
 def _folds(rows: pd.DataFrame, main: np.ndarray, protocol: Protocol) -> Iterator[Split]:
     if protocol.rows == "published" or protocol.evaluate == "dev":
-        main = main & (rows["split"] != "test").to_numpy()
+        main = main & (_sides(rows, main, protocol.test_share) != "test")
     groups = rows["unit"].to_numpy()[main]
     if len(set(groups)) < protocol.folds:
         raise UserError(f"{len(set(groups))} groups can't fill {protocol.folds} folds. Use fewer.")
@@ -158,7 +175,7 @@ def _shots(rows: pd.DataFrame, among: np.ndarray, count: int) -> np.ndarray:
     return rows.index.isin(chosen.index)
 
 
-def _sampled(mask: np.ndarray, groups: np.ndarray, most: Any) -> np.ndarray:
+def _sampled(mask: np.ndarray, groups: np.ndarray, most: Rows) -> np.ndarray:
     kept = np.zeros(len(mask), dtype=bool)
     kept[np.flatnonzero(mask)[sample(groups[mask], most)]] = True
     return kept

@@ -1,6 +1,6 @@
-"""A recipe: the data, the protocol and the variants of one experiment. Reading it needs no torch."""
+"""A recipe: the data, protocol and variants of one experiment. Reading it needs no torch."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import fields
 from pathlib import Path
 from typing import Annotated, Any, Literal
@@ -13,10 +13,19 @@ from graphs.support.errors import UserError, suggest
 
 # On the command line, a,b stands for ["a", "b"].
 Names = Annotated[list[str], BeforeValidator(lambda v: v.split(",") if isinstance(v, str) else v)]
-Paths = Annotated[list[str], BeforeValidator(lambda v: [v] if isinstance(v, str) else v)]
+Paths = Annotated[list[str], BeforeValidator(lambda v: _paths(v))]
 Seeds = Annotated[list[Annotated[int, Field(ge=0, lt=2**32)]], Field(min_length=1)]
 Rows = Count | Literal["all"]
 Role = Literal["text", "target", "label", "doc_id", "type", "group", "cues"]
+Sweep = dict[str, Annotated[list[Any], Field(min_length=1)]]
+# The keys of [protocol] that only some protocols read.
+_READ_BY = {
+    "pairs": ["pairs"],
+    "by": ["folds", "holdout"],
+    "folds": ["folds"],
+    "repeats": ["folds"],
+    "shots": ["k-shot"],
+}
 
 
 class Strict(BaseModel):
@@ -50,7 +59,7 @@ class Protocol(Strict):
 
 
 class Recipe(Strict):
-    """docs/recipes.md describes each key. ``model`` and ``define`` are checked with the variants."""
+    """docs/recipes.md describes each key. The variants check ``model`` and ``define``."""
 
     name: str
     description: str = ""
@@ -64,7 +73,7 @@ class Recipe(Strict):
     protocol: Protocol = Protocol()
     model: dict[str, Any] = {}
     define: dict[str, dict[str, Any]] = {}
-    sweep: dict[str, Annotated[list[Any], Field(min_length=1)]] = {}
+    sweep: Sweep = {}
 
 
 def load_recipe(name: str | Path, changes: Sequence[str] | Mapping[str, Any] = ()) -> Recipe:
@@ -74,26 +83,62 @@ def load_recipe(name: str | Path, changes: Sequence[str] | Mapping[str, Any] = (
     """
     path = find_recipe(name)
     written = {"name": path.stem} | read_toml(path)
+    changes = [changes] if isinstance(changes, str) else changes
     changes = dict(changes) if isinstance(changes, Mapping) else parse_assignments(changes)
     settings = {field.name for kind in SETTINGS.values() for field in fields(kind)}
     bare = {key: changes.pop(key) for key in sorted(settings & changes.keys())}
-    data, new_data = written.get("data"), changes.get("data")
-    if isinstance(data, dict):
-        if isinstance(files := data.get("path"), str | list):  # They lie beside the recipe.
-            files = [files] if isinstance(files, str) else files
-            data["path"] = [str(path.parent / Path(str(file)).expanduser()) for file in files]
-        if isinstance(new_data, dict) and new_data.keys() & {"path", "benchmark"}:
-            # Other data takes the place of the recipe's, and of what names its parts.
-            written["data"] = {key: data[key] for key in data if key.endswith("_rows")}
-            written["description"] = ""
+    data = written.get("data")
+    if isinstance(data, dict) and isinstance(files := _paths(data.get("path")), list):
+        # They lie beside the recipe.
+        data["path"] = [str(path.parent / Path(str(file)).expanduser()) for file in files]
+    _drop_replaced(written, changes)
     try:
         recipe = Recipe.model_validate(merged(merged(written, changes), {"model": bare}))
     except ValidationError as error:
         raise UserError(_explain(error, settings)) from None
-    if bool(recipe.data.benchmark) == bool(recipe.data.path):
-        raise UserError("A recipe needs either data.benchmark or data.path, and not both.")
+    if problems := list(_conflicts(recipe)):
+        raise UserError("\n".join(problems))
     recipe.seeds = list(dict.fromkeys(recipe.seeds))
     return recipe
+
+
+def _paths(value: Any) -> Any:
+    value = [value] if isinstance(value, str | Path) else value
+    if not isinstance(value, list):
+        return value
+    return [str(item) if isinstance(item, Path) else item for item in value]
+
+
+def _drop_replaced(written: dict[str, Any], changes: dict[str, Any]) -> None:
+    """Other data, or another protocol, takes the place of the recipe's and of the keys about it."""
+
+    def table(source: dict[str, Any], name: str) -> dict[str, Any]:
+        return source[name] if isinstance(source.get(name), dict) else {}
+
+    data, protocol = table(written, "data"), table(written, "protocol")
+    if new := table(changes, "data").keys() & {"path", "benchmark"}:
+        kept = ["train_rows", "test_rows", *["columns"] * ("path" in new)]
+        written["data"] = {key: data[key] for key in kept if key in data}
+        written["description"] = ""
+    old = protocol.get("name", Protocol().name)
+    if table(changes, "protocol").get("name", old) != old:
+        written["protocol"] = {key: protocol[key] for key in protocol if key not in _READ_BY}
+
+
+def _conflicts(recipe: Recipe) -> Iterator[str]:
+    data, protocol = recipe.data, recipe.protocol
+    if bool(data.benchmark) == bool(data.path):
+        yield "A recipe needs either data.benchmark or data.path, and not both."
+    if data.columns and not data.path:
+        yield "data.columns names the columns of your own file. Give data.path, or leave it out."
+    if both := sorted(data.added.keys() & data.benchmark):
+        yield f"{both[0]} is in both data.benchmark and data.added. Leave one out."
+    for key, readers in _READ_BY.items():
+        if key in protocol.model_fields_set and protocol.name not in readers:
+            yield (
+                f"protocol.{key} is for the protocol {' or '.join(readers)}, and this one is "
+                f"{protocol.name}. Leave it out, or set protocol.name={readers[0]}."
+            )
 
 
 def _explain(error: ValidationError, settings: set[str]) -> str:

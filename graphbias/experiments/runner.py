@@ -2,9 +2,8 @@
 
 import json
 import re
-import time
-from collections.abc import Iterator, Mapping, Sequence
-from dataclasses import asdict, dataclass
+from collections.abc import Mapping, Sequence
+from dataclasses import asdict
 from importlib import metadata
 from pathlib import Path
 from typing import Any
@@ -12,23 +11,22 @@ from typing import Any
 import pandas as pd
 
 from graphbias.data import runs
-from graphbias.data.messages import counted
+from graphbias.data.messages import counted, first_few
 from graphbias.data.runs import Cell, Run
 from graphbias.evaluation.metrics import Scheme
 from graphbias.evaluation.scoring import score_predictions
-from graphbias.experiments.cells import Entrant, cell_details
+from graphbias.experiments.cells import Entrant
 from graphbias.experiments.dataset import Dataset, load_dataset
+from graphbias.experiments.jobs import Failure, Job, warm_up, work
 from graphbias.experiments.protocols import Split, make_splits
 from graphbias.experiments.recipe import Recipe, load_recipe
-from graphbias.experiments.variants import Variant, resolve_variants
-from graphbias.models.base import GraphEstimator
+from graphbias.experiments.variants import resolve_variants
 from graphbias.models.folders import check_output_folder
 from graphbias.models.inputs import classes_of
 from graphbias.models.sentence_labels import biased_class
 from graphbias.reports.run_page import write_report
 from graphbias.training import ranks
-from graphbias.training.tensorboard import check_tensorboard, logging_to
-from graphs.support import progress
+from graphbias.training.tensorboard import check_tensorboard
 from graphs.support.atomic import atomic_path
 from graphs.support.cache import fingerprint
 from graphs.support.errors import UserError, suggest
@@ -39,22 +37,14 @@ _PACKAGES = ("graphbias", "torch", "torch-geometric", "transformers", "spacy", "
 class CellsFailed(RuntimeError):
     """Some cells failed. The others are finished, and stand in ``run``."""
 
-    def __init__(self, run: Run, failures: list[tuple[str, bool]]) -> None:
+    def __init__(self, run: Run, failures: list[Failure]) -> None:
         lines = [f"{counted(len(failures), 'fit')} failed. Run again to retry:"]
-        lines += [description for description, _ in failures]
+        for cause in dict.fromkeys(failure.cause for failure in failures):
+            cells = [failure.cell for failure in failures if failure.cause == cause]
+            lines.append(f"{first_few(cells, 3)}: {cause}")
         super().__init__("\n".join(lines))
         self.run = run
-        self.mistakes_only = all(mistake for _, mistake in failures)
-
-
-@dataclass
-class _Job:
-    """One fit, and the cells that it serves: splits with the same training rows share a model."""
-
-    entrant: Entrant
-    seed: int
-    train: pd.Series
-    tests: list[tuple[Cell, Split]]
+        self.mistakes_only = all(failure.mistake for failure in failures)
 
 
 def run(
@@ -70,14 +60,15 @@ def run(
         recipe: a bundled recipe's name, or the path of a TOML file.
         changes: ``["seeds=[0]", "epochs=3"]``, or the same as nested dicts.
         variants: estimators of your own by name, which join the recipe's on the same splits.
+            ``define.NAME`` and the controls apply to them, and ``model`` and ``sweep`` don't.
         out: the run folder. The default is ``runs/<recipe>``.
     """
     plan = load_recipe(recipe, changes)
-    own = {name: Entrant(plan.task, Variant(), model) for name, model in (variants or {}).items()}
-    plan.variants = [name for name in plan.variants if name not in own]
-    entrants = {name: Entrant.of(plan.task, v) for name, v in resolve_variants(plan).items()} | own
-    if not entrants:
-        raise UserError("The recipe has no variants. Name at least one, as in variants=full.")
+    own = variants or {}
+    entrants = {
+        name: Entrant.of(name, plan.task, variant, own)
+        for name, variant in resolve_variants(plan, own).items()
+    }
     if plan.tensorboard:
         check_tensorboard()
     folder = Path(out or Path("runs", plan.name))
@@ -87,15 +78,18 @@ def run(
     with ranks.joined():
         manifest, jobs = _lay_out(plan, entrants, dataset, splits, scheme, folder)
         result = Run(folder, manifest)
-        pending = [job for job in jobs if _pending(job)]
-        _warm_up(pending, dataset.rows)
+        pending = [job for job in jobs if job.pending()]
+        warm_up(pending, dataset.rows)
         if ranks.rank() == 0:
+            # If this run is killed, an earlier recipe's scores must not pass for its own.
+            for name in (runs.RESULTS, runs.REPORT):
+                (folder / name).unlink(missing_ok=True)
             _write_json(folder / runs.MANIFEST, manifest)
             _write_json(folder / runs.RECIPE, _resolved(plan, entrants))
         mine = ranks.my_share(pending)
         ranks.gathered(None)
         with ranks.alone():
-            failed = list(_work(mine, dataset.rows, scheme, result, plan.tensorboard))
+            failed = work(mine, dataset.rows, scheme, result, plan.tensorboard)
         failures = [failure for some in ranks.gathered(failed) for failure in some]
         if ranks.rank() == 0:
             _write_results(result, scheme)
@@ -135,15 +129,19 @@ def _lay_out(
     splits: list[Split],
     scheme: Scheme,
     folder: Path,
-) -> tuple[dict[str, Any], list[_Job]]:
+) -> tuple[dict[str, Any], list[Job]]:
     rows, packages = dataset.rows, {name: metadata.version(name) for name in _PACKAGES}
     metric = plan.metric or scheme.headline
     digests = pd.util.hash_pandas_object(rows.astype(str), index=False)
     about, jobs, cells = {}, {}, []
     for name, entrant in entrants.items():
-        about[name], identity = entrant.provenance()
+        # Code without a source file gets a random digest, and the ranks must agree on it.
+        about[name], identity = ranks.gathered(entrant.provenance())[0]
         for corpus in set(entrant.variant.without) - set(rows["corpus"]):
-            raise UserError(f"The variant {name} leaves out {corpus}, which isn't in the data.")
+            raise UserError(
+                f"The variant {name} leaves out {corpus}, which isn't in the data. "
+                f"Drop the variant, or set define.{name}.without=[]."
+            )
         for split in splits:
             train = ~rows["corpus"].isin(entrant.variant.without) & split.train
             trained, tested = (fingerprint(digests[mask].tolist()) for mask in (train, split.test))
@@ -154,7 +152,7 @@ def _lay_out(
                 label = f"{label.strip('-')}-{fingerprint(key, tested, split.name, name)[:12]}"
                 cells.append({"split": split.name, "variant": name, "seed": seed, "name": label})
                 shared = (name, key, entrant.variant.unlabeled and split.name)
-                job = jobs.setdefault(shared, _Job(entrant, seed, train, []))
+                job = jobs.setdefault(shared, Job(entrant, seed, train, []))
                 job.tests.append((Cell(split.name, name, seed, folder / "cells" / label), split))
     manifest = {
         "run_format": runs.FORMAT,
@@ -168,60 +166,6 @@ def _lay_out(
         "cells": cells,
     }
     return json.loads(json.dumps(manifest)), list(jobs.values())
-
-
-def _pending(job: _Job) -> list[tuple[Cell, Split]]:
-    return [(cell, split) for cell, split in job.tests if not cell.finished]
-
-
-def _warm_up(jobs: list[_Job], rows: pd.DataFrame) -> None:
-    """Encode each text once, in large batches, before any cell asks for it."""
-    needed: dict[int, tuple[Entrant, pd.Series]] = {}
-    for job in jobs:
-        _, mask = needed.get(id(job.entrant), (None, False))
-        for _, split in job.tests:
-            mask = job.train | split.test | mask
-        needed[id(job.entrant)] = job.entrant, mask
-    for entrant, mask in needed.values():
-        if isinstance(entrant.estimator, GraphEstimator):
-            for candidate in entrant.variant.candidates():
-                model = type(entrant.estimator)(**entrant.estimator.get_params(False) | candidate)
-                model.prepare(entrant.inputs(rows[mask]))
-                ranks.gathered(None)
-
-
-def _work(
-    jobs: Sequence[_Job], rows: pd.DataFrame, scheme: Scheme, run: Run, tensorboard: bool
-) -> Iterator[tuple[str, bool]]:
-    """Finish the jobs' cells, and describe each job that fails and whether by a user's mistake."""
-    with progress.track("Fits", len(jobs)) as advance:
-        for job in jobs:
-            first, split = job.tests[0]
-            try:
-                started = time.perf_counter()
-                logs = run.folder / "tensorboard" / first.folder.name
-                with logging_to(logs if tensorboard else None):
-                    model, chose = job.entrant.fit(
-                        rows[job.train],
-                        job.entrant.inputs(rows[split.test]),
-                        job.seed,
-                        scheme,
-                        run.manifest["metric"],
-                        run.folder / "checkpoints",
-                    )
-                for cell, split in _pending(job):
-                    predictions = job.entrant.predict(model, rows[split.test])
-                    details = cell_details(model, predictions, rows[split.test])
-                    details |= {"chose": chose} if chose else {}
-                    seconds, started = time.perf_counter() - started, time.perf_counter()
-                    details |= {"seconds": seconds, "train_rows": int(job.train.sum())}
-                    cell.write(predictions, details)
-            except Exception as error:  # A user's estimator may raise anything.
-                mistake = isinstance(error, UserError)
-                cause = error if mistake else repr(error)
-                yield f"{first.split}, {first.variant}, seed {first.seed}: {cause}", mistake
-            model = None
-            advance(1)
 
 
 def _resolved(plan: Recipe, entrants: dict[str, Entrant]) -> dict[str, Any]:

@@ -2,7 +2,9 @@
 
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
+from itertools import chain
 from pathlib import Path
+from typing import TYPE_CHECKING
 
 import numpy as np
 import pandas as pd
@@ -11,11 +13,14 @@ from graphbias.data.articles import is_articles, read_articles
 from graphbias.data.columns import find_columns, free_name
 from graphbias.data.tables import read_chunks
 from graphbias.data.values import as_text
-from graphs import Parser
 from graphs.support import progress
 from graphs.support.errors import UserError
 
-_ROWS_TO_SPLIT = 64
+if TYPE_CHECKING:
+    from graphs import Parser
+
+_ROWS_AT_ONCE, _ROWS_TO_SPLIT = 2048, 64
+_TARGET_EXAMPLE = '--target "nuclear power"'
 
 
 @dataclass
@@ -26,6 +31,29 @@ class Portion:
     inputs: pd.DataFrame
 
 
+def roles_to_read(
+    required: Sequence[str],
+    optional: Sequence[str],
+    chosen: Mapping[str, str | None],
+    target: str | None = None,
+) -> tuple[list[str], list[str]]:
+    """The required and optional roles that a file must fill. Refuses options of no effect."""
+    roles = {*required, *optional}
+    for role, name in chosen.items():
+        if name and role not in roles:
+            option = f"--{role.replace('_', '-')}-column"
+            raise UserError(f"This kind of model reads no {role}. Leave out {option} {name}.")
+    if target is None:
+        return list(required), list(optional)
+    if "target" not in roles:
+        raise UserError("--target is for stance and bias models. This model reads the text alone.")
+    if not target.strip():
+        raise UserError(f"--target is blank. Give a phrase, as in {_TARGET_EXAMPLE}.")
+    if chosen.get("target"):
+        raise UserError("--target takes the place of a column. Give it or --target-column.")
+    return [r for r in required if r != "target"], [r for r in optional if r != "target"]
+
+
 def read_portions(
     path: Path,
     required: Sequence[str],
@@ -33,53 +61,47 @@ def read_portions(
     *,
     chosen: Mapping[str, str | None],
     target: str | None = None,
-    splitter: Parser | None = None,
+    splitter: "Parser | None" = None,
 ) -> Iterator[Portion]:
     """A table or articles, in order. No portion ends in the middle of a ``doc_id``.
 
     ``target`` stands for every row's. With ``splitter``, each text becomes a row a sentence.
     """
-    if target is not None and "target" not in (*required, *optional):
-        raise UserError("--target is for stance and bias models. This model reads the text alone.")
-    if target is not None and not target.strip():
-        raise UserError('--target is blank. Give a phrase, as in --target "nuclear power".')
-    required, optional = (
-        [r for r in rs if r != "target" or not target] for rs in (required, optional)
-    )
     if splitter is not None and "doc_id" not in optional:
-        optional.append("doc_id")
+        optional = [*optional, "doc_id"]
+    required, optional = roles_to_read(required, optional, chosen, target)
     articles = is_articles(path)
     if articles and "target" in required:
-        raise UserError(f'{path} names no target. Give one, as in --target "nuclear power".')
-    size = _ROWS_TO_SPLIT if splitter else 2048
+        raise UserError(f"{path} names no target. Give one, as in {_TARGET_EXAMPLE}.")
+    size = _ROWS_TO_SPLIT if splitter else _ROWS_AT_ONCE
     chunks = read_articles(path) if articles else read_chunks(path, size)
-    columns: dict[str, str] = {}
-    held: list[pd.DataFrame] = []
-    last_rows: dict[str, int] = {}
-    reach = -1
-    for chunk in chunks:
-        if not columns:
-            columns = _columns(chunk, path, required, optional, chosen)
-            if "doc_id" in columns and not (splitter or articles):
-                last_rows = _last_rows(path, columns["doc_id"])
-        held.append(chunk)
-        # Rows wait until every article among them has ended.
-        ends = (
-            [last_rows.get(name.strip(), -1) for name in as_text(chunk[columns["doc_id"]])]
-            if last_rows
-            else []
-        )
-        waiting = (
-            np.maximum.accumulate([reach, *ends])[1:] > chunk.index if ends else np.array([False])
-        )
-        reach = max([reach, *ends])
-        if waiting.all():
-            continue
-        rows = pd.concat(held) if len(held) > 1 else chunk
-        cut = len(rows) - int(waiting[::-1].argmin())
-        rows, held = rows.iloc[:cut], [rows.iloc[cut:]] if cut < len(rows) else []
+    first = next(chunks)
+    columns = _columns(first, path, required, optional, chosen)
+    chunks = chain([first], chunks)
+    if "doc_id" in columns and not (splitter or articles):
+        chunks = _whole_articles(chunks, columns["doc_id"], _last_rows(path, columns["doc_id"]))
+    for rows in chunks:
         portion = Portion(rows, _inputs(rows, columns, target))
         yield _sentences(portion, columns, splitter) if splitter else portion
+
+
+def _whole_articles(
+    chunks: Iterator[pd.DataFrame], column: str, last_rows: dict[str, int]
+) -> Iterator[pd.DataFrame]:
+    """The same rows, cut only where every article so far has ended."""
+    held: list[pd.DataFrame] = []
+    reach = -1
+    for chunk in chunks:
+        cut = 0
+        for place, (row, name) in enumerate(zip(chunk.index, as_text(chunk[column]), strict=True)):
+            reach = max(reach, last_rows.get(name.strip(), row))
+            if reach == row:
+                cut = place + 1
+        if cut or chunk.empty:
+            yield pd.concat([*held, chunk.iloc[:cut]])
+            held = []
+        if cut < len(chunk):
+            held.append(chunk.iloc[cut:])
 
 
 def _columns(
@@ -95,7 +117,7 @@ def _columns(
             names, required=required, optional=optional, chosen=chosen, source=str(path)
         )
     except UserError as error:
-        hint = '\nOr give one for all rows, as in --target "nuclear power".'
+        hint = f"\nOr give one for all rows, as in {_TARGET_EXAMPLE}."
         raise UserError(f"{error}{hint * ('no column for the target' in str(error))}") from None
     progress.note(
         f"{path}: {', '.join(f'{role} from {name!r}' for role, name in columns.items())}."
@@ -120,7 +142,7 @@ def _inputs(rows: pd.DataFrame, columns: dict[str, str], target: str | None) -> 
     return inputs.assign(target=target) if target else inputs
 
 
-def _sentences(portion: Portion, columns: dict[str, str], splitter: Parser) -> Portion:
+def _sentences(portion: Portion, columns: dict[str, str], splitter: "Parser") -> Portion:
     """An empty text keeps one row."""
     texts = portion.inputs["text"].tolist()
     spans = [found or [(0, 0)] for found in splitter.sentence_spans(texts)]

@@ -4,7 +4,7 @@ import json
 import os
 from pathlib import Path
 
-from graphs import DocumentGraphBuilder
+import graphs
 from graphs.support.errors import UserError
 
 DESCRIPTION, WEIGHTS, BUILDER = "model.json", "weights.safetensors", "builder"
@@ -24,7 +24,7 @@ def check_model_folder(folder: Path) -> None:
         )
 
 
-def saved_builder(folder: Path) -> tuple[DocumentGraphBuilder, dict[str, str]]:
+def saved_builder(folder: Path) -> tuple["graphs.DocumentGraphBuilder", dict[str, str]]:
     """A saved model's graph builder and target phrases, without its network."""
     if not ((folder / DESCRIPTION).is_file() and (folder / BUILDER).is_dir()):
         raise UserError(
@@ -34,7 +34,7 @@ def saved_builder(folder: Path) -> tuple[DocumentGraphBuilder, dict[str, str]]:
         phrases = json.loads((folder / DESCRIPTION).read_bytes())["settings"].get("phrases")
     except (ValueError, KeyError) as error:
         raise UserError(f"The model in {folder} is damaged ({error}). Train it again.") from error
-    return DocumentGraphBuilder.load(folder / BUILDER), phrases or {}
+    return graphs.DocumentGraphBuilder.load(folder / BUILDER), phrases or {}
 
 
 def check_output_folder(folder: Path) -> set[str]:

@@ -43,6 +43,10 @@ def plain(value: Any) -> Any:
         return {str(key): plain(item) for key, item in value.items()}
     if isinstance(value, list | tuple):
         return [plain(item) for item in value]
+    if isinstance(value, set | frozenset):  # Their order differs from process to process.
+        return sorted(map(repr, value))
+    if hasattr(value, "to_dict"):  # A long table's repr leaves rows out.
+        return plain(value.to_dict())
     return value.tolist() if hasattr(value, "tolist") else repr(value)
 
 

@@ -48,6 +48,11 @@ def rank() -> int:
     return sys.modules["torch.distributed"].get_rank() if size() > 1 else 0
 
 
+def is_first() -> bool:
+    """Whether this is the process that writes and prints. It is known before the ranks join."""
+    return os.environ.get("WORLD_SIZE", "1") == "1" or os.environ.get("RANK", "0") == "0"
+
+
 def my_share(items: Sequence[T]) -> Sequence[T]:
     return items[rank() :: size()]
 

@@ -97,3 +97,34 @@ def sentences():
         cues = [words.split()[-1]] if kind else []
         rows.append((f"a{number // 6}", text, "biased" if kind else "neutral", kind, cues))
     return pd.DataFrame(rows, columns=["doc_id", "text", "label", "type", "cues"])
+
+
+@pytest.fixture(scope="session")
+def tiny_words(tiny):
+    """The same settings as ``tiny``, as the command line takes them."""
+    return [f"{key}={value}" for key, value in tiny.items()]
+
+
+@pytest.fixture(scope="session")
+def files(tmp_path_factory, posts, sentences):
+    """A folder with posts.csv and sentences.csv. Tests only read it."""
+    folder = tmp_path_factory.mktemp("files")
+    posts.to_csv(folder / "posts.csv", index=False)
+    listed = sentences.assign(cues=sentences["cues"].str.join("; "))
+    listed.to_csv(folder / "sentences.csv", index=False)
+    return folder
+
+
+@pytest.fixture(scope="session")
+def cli():
+    """Runs a command in this process, and checks its exit code."""
+    from typer.testing import CliRunner
+
+    from graphbias.cli.main import app
+
+    def invoke(*words, code=0):
+        result = CliRunner().invoke(app, list(map(str, words)), catch_exceptions=False)
+        assert result.exit_code == code, result.output
+        return result
+
+    return invoke

@@ -1,0 +1,113 @@
+"""Doing a run's fits one after another, so that a failure costs only its own cells."""
+
+import gc
+import shutil
+import time
+import traceback
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager, suppress
+from dataclasses import dataclass
+from pathlib import Path
+
+import pandas as pd
+
+from graphbias.data.runs import Cell, Run
+from graphbias.evaluation.metrics import Scheme
+from graphbias.experiments.cells import Entrant, cell_details
+from graphbias.experiments.protocols import Split
+from graphbias.models.base import GraphEstimator
+from graphbias.training import ranks
+from graphbias.training.tensorboard import logging_to
+from graphs.support import progress
+from graphs.support.errors import UserError
+
+
+@dataclass
+class Job:
+    """One fit, and the cells that it serves: splits with the same training rows share a model."""
+
+    entrant: Entrant
+    seed: int
+    train: pd.Series
+    tests: list[tuple[Cell, Split]]
+
+    def pending(self) -> list[tuple[Cell, Split]]:
+        return [(cell, split) for cell, split in self.tests if not cell.finished]
+
+
+@dataclass(frozen=True)
+class Failure:
+    """A job that raised. ``mistake`` says that the user can put the cause right."""
+
+    cell: str
+    cause: str
+    mistake: bool
+
+    @classmethod
+    def of(cls, cell: Cell, error: Exception) -> "Failure":
+        name = f"{cell.variant} on {cell.split} (seed {cell.seed})"
+        if isinstance(error, UserError):
+            return cls(name, str(error), True)
+        last = traceback.extract_tb(error.__traceback__)[-1]
+        return cls(name, f"{error!r} in {last.filename}, line {last.lineno}", False)
+
+
+def warm_up(jobs: Sequence[Job], rows: pd.DataFrame) -> None:
+    """Encode each text once, in large batches, before any cell asks for it."""
+    needed: dict[int, tuple[Entrant, pd.Series]] = {}
+    for job in jobs:
+        _, mask = needed.get(id(job.entrant), (None, False))
+        for _, split in job.tests:
+            mask = job.train | split.test | mask
+        needed[id(job.entrant)] = job.entrant, mask
+    for entrant, mask in needed.values():
+        for model in entrant.models() if isinstance(entrant.estimator, GraphEstimator) else ():
+            with suppress(Exception):  # The cells that it concerns will meet it, and report it.
+                model.prepare(entrant.inputs(rows[mask]))
+            ranks.gathered(None)
+
+
+def work(
+    jobs: Sequence[Job], rows: pd.DataFrame, scheme: Scheme, run: Run, tensorboard: bool
+) -> list[Failure]:
+    """Finish the jobs' cells, and describe each job that fails."""
+    failures = []
+    with progress.track("Fits", len(jobs)) as advance, _quick_collections():
+        for job in jobs:
+            first, _ = job.tests[0]
+            # A folder each: variants may differ in ways that a checkpoint's name doesn't cover.
+            checkpoints = run.folder / "checkpoints" / first.folder.name
+            logs = run.folder / "tensorboard" / first.folder.name
+            try:
+                with logging_to(logs if tensorboard else None):
+                    _finish(job, rows, scheme, run.manifest["metric"], checkpoints)
+            except Exception as error:  # A user's estimator may raise anything.
+                failures.append(Failure.of(first, error))
+            else:
+                shutil.rmtree(checkpoints, ignore_errors=True)
+            # Ignite's engine is a cycle of references, which holds all the training states.
+            gc.collect()
+            advance(1)
+    return failures
+
+
+def _finish(job: Job, rows: pd.DataFrame, scheme: Scheme, metric: str, checkpoints: Path) -> None:
+    started, entrant = time.perf_counter(), job.entrant
+    unlabeled = entrant.inputs(rows[job.tests[0][1].test])
+    model, chose = entrant.fit(rows[job.train], unlabeled, job.seed, scheme, metric, checkpoints)
+    for cell, split in job.pending():
+        predictions = entrant.predict(model, rows[split.test])
+        details = cell_details(model, predictions, rows[split.test])
+        details |= {"chose": chose} if chose else {}
+        seconds, started = time.perf_counter() - started, time.perf_counter()
+        cell.write(predictions, details | {"seconds": seconds, "train_rows": int(job.train.sum())})
+
+
+@contextmanager
+def _quick_collections() -> Iterator[None]:
+    """Spare each collection the million objects that the imports made."""
+    gc.freeze()
+    try:
+        yield
+    finally:
+        gc.unfreeze()

@@ -1,0 +1,68 @@
+from pathlib import Path
+
+import pytest
+
+from graphbias import UserError
+from graphbias.experiments.catalogue import bundled
+from graphbias.experiments.recipe import load_recipe
+from graphbias.experiments.variants import resolve_variants
+
+
+@pytest.mark.parametrize("name", bundled())
+def test_every_bundled_recipe_loads(name):
+    recipe = load_recipe(name)
+    assert recipe.description
+    assert list(resolve_variants(recipe)) == recipe.variants
+
+
+def test_words_and_dicts_change_a_recipe_alike():
+    words = load_recipe("vast", ["epochs=3", "data.path=a.csv", "variants=probe,full"])
+    nested = {"model": {"epochs": 3}, "data": {"path": Path("a.csv")}}
+    assert words == load_recipe("vast", nested | {"variants": ["probe", "full"]})
+    assert (words.data.benchmark, words.data.test_where) == ([], {})
+
+
+def test_a_recipes_files_lie_beside_it(tmp_path):
+    (tmp_path / "r.toml").write_text("[data]\npath = 'a.csv'\ncolumns = {text = 'said'}")
+    assert load_recipe(tmp_path / "r.toml").data.path == [str(tmp_path / "a.csv")]
+    other = load_recipe(tmp_path / "r.toml", "data.path=b.csv").data
+    assert (other.path, other.columns) == (["b.csv"], {"text": "said"})
+
+
+def test_a_variants_own_settings_win_over_the_model_and_the_sweep():
+    changes = ["variants=full,no-edges,tfidf,wide-window", "sweep.edges=['shuffled', 'none']"]
+    changes += ["channels=8", "define.wide.base=adapted", "define.wide.channels=16"]
+    full, control, baseline, wide = resolve_variants(load_recipe("semeval", changes)).values()
+    assert len(full.candidates()) == 2
+    assert (control.sweep, control.control_of, baseline.sweep) == ({}, "full", {})
+    assert (wide.settings["channels"], wide.unlabeled, wide.control_of) == (16, True, "wide")
+
+
+@pytest.mark.parametrize(
+    ("changes", "message"),
+    [
+        ("epocs=1", "Did you mean epochs"),
+        ("protocol.fold=2", "Did you mean protocol.folds"),
+        ("protocol.shots=2", "is for the protocol k-shot"),
+        ("model.epochs=0", "epochs is 0"),
+        ("seeds=1", r"seeds=\[\.\.\.\]"),
+        ("seed=1", "runs over its seeds"),
+        ("data.columns.text=said", "columns of your own file"),
+        ("data.added.semeval=0.5", "in both"),
+        ("variants=[]", "has no variants"),
+        ("variants=ful", "Did you mean full"),
+        ("variants=word-list", "doesn't apply to the task stance"),
+        ("variants=no-kl", "doesn't apply to the task stance"),
+        ("variants=probe-no-edges", "its base has none"),
+        ("variants=full-no-links", "needs a base with unlabelled text"),
+        ("define.a.base=a", "its own base"),
+        ("define.a.epocs=1", "Did you mean epochs"),
+        ("define.a.settings.epochs=1", "has no key settings"),
+        ("define.a.sweep.epochs=[]", "at least 1 item"),
+        ("define.tfidf.sweep.epochs=[1]", "nothing to sweep"),
+        ("sweep.epochs=[1, 0]", "epochs is 0"),
+    ],
+)
+def test_a_mistake_is_named(changes, message):
+    with pytest.raises(UserError, match=message):
+        resolve_variants(load_recipe("semeval", changes))
