@@ -17,7 +17,8 @@ _GRAPH = _READ + "import graphs; graphs.DocumentGraphBuilder().transform(rows['t
 _ENCODER = """import sys, transformers as t
 t.AutoTokenizer.from_pretrained(sys.argv[1]).save_pretrained(sys.argv[2])
 small = dict(hidden_size=32, intermediate_size=64, num_hidden_layers=2, num_attention_heads=2)
-t.AutoModel.from_config(t.AutoConfig.from_pretrained(sys.argv[1], **small)).save_pretrained(sys.argv[2])
+config = t.AutoConfig.from_pretrained(sys.argv[1], **small)
+t.AutoModel.from_config(config).save_pretrained(sys.argv[2])
 """
 
 
@@ -30,7 +31,8 @@ def scaling(folder: Path) -> Iterator[str]:
     )
     short = load_benchmark("wtwt").rows["text"].drop_duplicates().tolist()
     long = [" ".join(short[start : start + 4]) for start in range(max(SIZES))]
-    yield f"\n| input | job | {' | '.join(f'{size:,} texts' for size in SIZES)} |\n|---|---|---|---|---|"
+    yield f"\n| input | job | {' | '.join(f'{size:,} texts' for size in SIZES)} |"
+    yield "|---|---|---|---|---|"
     for kind, texts in (("tweets", short), ("long posts", long)):
         files = [
             saved(

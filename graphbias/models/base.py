@@ -224,14 +224,17 @@ class GraphEstimator(ClassifierMixin, BaseEstimator):
             give_units(examples, "weight", torch.from_numpy(counted_weights).float())
             self.history_ = []
             if settings.graph != "none":
-                shared = {f.name: getattr(settings, f.name, None) for f in fields(Plan)}
+                shared: dict[str, Any] = {
+                    f.name: getattr(settings, f.name, None) for f in fields(Plan)
+                }
+                shared["paper"] = settings.graph == "paper"
                 self.history_ = train(
                     network,
                     objective,
                     [example for example, out in zip(examples, held, strict=True) if not out],
                     (lambda: (b for _, b in self._batches(development))) if development else None,
                     self._collate,
-                    Plan(**shared | {"paper": settings.graph == "paper"}),
+                    Plan(**shared),
                     _checkpoint_path(checkpoints, reader, examples, known, held),
                 )
         self.network_ = network

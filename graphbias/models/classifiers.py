@@ -1,5 +1,6 @@
 """The classifiers that give a whole document one label."""
 
+from collections import Counter
 from pathlib import Path
 from typing import Any, Self
 
@@ -17,8 +18,9 @@ from graphs.support.errors import UserError
 from graphs.text_word import TextWordGraph, WordVotes
 
 MOST_UNLABELED = 10_000
-# With fewer texts on a target, a word's vote would be little more than one text's own.
-_FEWEST_TO_SPREAD = 50
+# On development data, spreading hurt where a target had labels of its own, and at full strength
+# where it had few texts.
+_MOST_LABELLED, _TEXTS_FOR_FULL_SPREAD = 50, 500
 
 
 class DocumentClassifier(GraphEstimator):
@@ -47,7 +49,7 @@ class DocumentClassifier(GraphEstimator):
         examples = reader.fit_read(known.documents, labels, document_groups(known), extra)
         numbers = np.searchsorted(self.classes_, known.labels)
         self._train(reader, examples, known, numbers, Objective(), checkpoints)
-        self._adapt(extra)
+        self._adapt(extra, known.documents)
         return self
 
     def _unlabeled(self, rows: Any, settings: Settings) -> list[Document]:
@@ -59,7 +61,7 @@ class DocumentClassifier(GraphEstimator):
             table = table.sample(MOST_UNLABELED, random_state=settings.seed)
         return self._documents(table)
 
-    def _adapt(self, unlabeled: list[Document]) -> None:
+    def _adapt(self, unlabeled: list[Document], labelled: list[Document]) -> None:
         """Learn more from the unlabelled rows, once the network is trained."""
 
     def _poles(self) -> dict[str, Any]:
@@ -85,19 +87,21 @@ class StanceClassifier(DocumentClassifier, StanceSettings):
     required = ("text", "target")
     stored = ("history_", "votes_")
 
-    def _adapt(self, unlabeled: list[Document]) -> None:
-        """Spread the network's logits over each target's text-word graph, and keep the votes."""
+    def _adapt(self, unlabeled: list[Document], labelled: list[Document]) -> None:
+        """Spread the network's logits over each new target's text-word graph, and keep the votes."""
         self.votes_: dict[str, dict[str, Any]] = {}
         targets: dict[Any, list[Document]] = {}
         for document in unlabeled if self.spread else ():
             targets.setdefault(document.target, []).append(document)
+        taught = Counter(document.target for document in labelled)
         for target, documents in targets.items():
-            if len(documents) >= _FEWEST_TO_SPREAD:
+            if taught[target] <= _MOST_LABELLED:
                 words, logits = [], []
                 for _, examples, output in super()._outputs(documents, store=True):
                     words += [example["word"].text for example in examples]
                     logits.append(output.logits.double().cpu().numpy())
-                votes = TextWordGraph.of(words).spread(np.vstack(logits), self.spread)
+                strength = self.spread * min(1, len(documents) / _TEXTS_FOR_FULL_SPREAD)
+                votes = TextWordGraph.of(words).spread(np.vstack(logits), strength)
                 self.votes_[target] = votes.table
 
     def _outputs(self, documents: list[Document], store: bool = False) -> Outputs:

@@ -103,6 +103,5 @@ def find_label(wanted: Hashable, classes: np.ndarray, setting: str) -> Any:
     for label in classes.tolist():
         if label == wanted or str(label).casefold() == str(wanted).casefold():
             return label
-    raise UserError(
-        f"{setting} is {wanted!r}, which is not among the labels: {first_few(classes.tolist(), 20)}."
-    )
+    known = first_few(classes.tolist(), 20)
+    raise UserError(f"{setting} is {wanted!r}, which is not among the labels: {known}.")

@@ -23,9 +23,9 @@ from graphbias.training.devices import find_device
 from graphs import PART_OF, DocumentGraphBuilder
 from graphs.support.errors import UserError
 
-# Each target shifts the encoder's states in a way of its own, which a probe that was fitted on other
-# targets mistakes for stance. Reading the target beside these texts, which are about nothing,
-# measures that shift with no text on the target.
+# Each target shifts the encoder's states in a way of its own, which a probe that was fitted on
+# other targets mistakes for stance. Reading the target beside these model-written texts, which are
+# about nothing, measures that shift with no text on the target.
 ANCHORS = (
     "This is the best news all week!",
     "What a disgrace. They should be ashamed.",
@@ -46,7 +46,7 @@ class Reader:
     def open(
         cls, settings: Settings, builder: DocumentGraphBuilder | None = None, **poles: Any
     ) -> "Reader":
-        """``builder`` is a fitted one. ``poles`` names the favor and against labels of a new one."""
+        """``builder`` is a fitted one. ``poles`` gives a new one its favor and against labels."""
         device, encoder = find_device(settings.device), None
         if settings.encoder != VECTORS:
             if settings.precision == "int8" and device.type != "cpu":

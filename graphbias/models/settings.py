@@ -105,7 +105,7 @@ class StanceSettings(Settings):
         if "{target}" not in self.hypothesis:
             yield f"hypothesis is {self.hypothesis!r}. Put {{target}} where the target belongs."
         if self.anchor not in ("auto", 0) and (self.tune_layers != 0 or self.probe == "none"):
-            yield "anchor corrects the probe on a frozen encoder: it needs a probe and tune_layers=0."
+            yield "anchor corrects a probe on a frozen encoder: it needs one, and tune_layers=0."
         if (self.favor is None) != (self.against is None):
             yield "favor and against go together: name both labels, or neither."
 
@@ -135,7 +135,7 @@ S = TypeVar("S", bound=Settings)
 
 def check_settings(kind: type[S], values: Mapping[str, Any]) -> S:
     """The settings, or one error that lists all that is wrong with them."""
-    types = {field.name: field.type for field in fields(kind)}
+    types: dict[str, Any] = {field.name: field.type for field in fields(kind)}
     checked, problems = {}, []
     for name, value in values.items():
         if name not in types:

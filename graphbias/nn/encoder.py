@@ -80,7 +80,7 @@ class Encoder:
         precision: Precision | None,
         device: torch.device,
     ) -> "Encoder":
-        """``None`` for ``depth`` or ``tuned`` means every layer, and for ``precision`` the fastest."""
+        """``None`` means every layer for ``depth`` or ``tuned``, and the fastest ``precision``."""
         config = _config(pretrained)
         depth = min(depth or config.num_hidden_layers, config.num_hidden_layers)
         tuned = depth if tuned is None else min(tuned, depth)

@@ -16,7 +16,7 @@ _USUAL_WORDS = 10
 
 @dataclass(frozen=True)
 class Objective:
-    """``L_label + alpha L_type + beta L_KL + gamma L_cue``, summed over a batch's weighted units."""
+    """``L_label + alpha L_type + beta L_KL + gamma L_cue``, summed over the weighted units."""
 
     alpha: float = 0.0
     beta: float = 0.0

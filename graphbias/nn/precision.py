@@ -41,7 +41,9 @@ class FloatLinear(nn.Module):
     def forward(self, x: Tensor) -> Tensor:
         x = x.to(self.bias.dtype)
         if self.weight.is_mkldnn:
-            after = ("gelu", [], "none") if self.gelu else ("none", [], "")
+            after: tuple[str, list[float], str] = (
+                ("gelu", [], "none") if self.gelu else ("none", [], "")
+            )
             return torch.ops.mkldnn._linear_pointwise(x, self.weight, self.bias, *after)
         x = functional.linear(x, self.weight, self.bias)
         return functional.gelu(x) if self.gelu else x

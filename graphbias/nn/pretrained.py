@@ -72,7 +72,12 @@ class Pretrained:
         from transformers import AutoModel
 
         with torch.random.fork_rng(devices=[]):  # Absent poolers are initialised at random.
-            model = self._load(AutoModel, dtype=torch.float32)
+            model, report = self._load(AutoModel, dtype=torch.float32, output_loading_info=True)
+        if missing := sorted(key for key in report["missing_keys"] if "pooler" not in key):
+            raise UserError(
+                f"The encoder {self.name} has no weights for {missing[0]}, so it would be partly "
+                "random. Check that its config.json belongs to its weights."
+            )
         return model.get_encoder() if model.config.is_encoder_decoder else model
 
     def entailment_head(self) -> Callable[[torch.Tensor], torch.Tensor]:

@@ -20,7 +20,7 @@ class FrozenStack(nn.Module):
 
     def __init__(self, model: Any, depth: int, max_length: int, precision: Precision) -> None:
         super().__init__()
-        self.embeddings = model.embeddings
+        self.embeddings: Any = model.embeddings
         self.layers: Any = packed_layers(model, 0, depth, max_length)
         for layer in self.layers:
             layer.freeze(precision)

@@ -62,6 +62,11 @@ def test_labels_of_test_and_unlabelled_rows_change_nothing(tiny, posts):
     assert not np.allclose(unlinked.predict_proba(test), results[0][2], atol=1e-3)
 
 
+def test_a_target_with_labels_of_its_own_gets_no_votes(tiny, posts):
+    model = StanceClassifier(**tiny).fit(posts[:80], posts["label"][:80], unlabeled=posts[:144])
+    assert list(model.votes_) == ["road tolls"]
+
+
 def test_unlabelled_rows_are_sampled_down(tiny, posts, monkeypatch):
     monkeypatch.setattr(classifiers, "MOST_UNLABELED", 5)
     extra = [(f"word{number}", "other") for number in range(30)]

@@ -1,3 +1,6 @@
+import json
+import shutil
+
 import pytest
 import torch
 from transformers import AutoModel, AutoTokenizer
@@ -134,3 +137,11 @@ def test_batches_keep_to_the_budget_unless_one_item_exceeds_it():
         (3, 5),
         (5, 6),
     ]
+
+
+def test_an_encoder_with_weights_missing_is_refused(make_encoder, tmp_path):
+    folder = shutil.copytree(make_encoder("bert"), tmp_path / "deeper")
+    config = json.loads((folder / "config.json").read_text())
+    (folder / "config.json").write_text(json.dumps(config | {"num_hidden_layers": 4}))
+    with pytest.raises(UserError, match=r"no weights for encoder\.layer\.3"):
+        opened(str(folder)).encode(PAIRS, store=False)
