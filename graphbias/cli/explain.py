@@ -30,7 +30,7 @@ def explain(
 
     from graphbias.data.articles import is_articles
     from graphbias.models.explaining import explanations
-    from graphbias.models.files import read_portions
+    from graphbias.models.files import read_for
     from graphbias.models.storage import load
     from graphbias.reports.explain_page import write_explanation
     from graphs.support import progress
@@ -39,14 +39,8 @@ def explain(
     if fitted.reader_.builder is None:
         raise UserError(f"{model} was trained with graph=none, so it has no graph to show.")
     split = articles or (fitted.by_sentence and is_articles(file))
-    portions = read_portions(
-        file,
-        fitted.required,
-        fitted.optional,
-        chosen={"text": text_column, "target": target_column, "doc_id": doc_id_column},
-        target=target,
-        splitter=fitted.reader_.builder.parser if split else None,
-    )
+    chosen = {"text": text_column, "target": target_column, "doc_id": doc_id_column}
+    portions = read_for(fitted, file, chosen, target, split)
     found = chain.from_iterable(explanations(fitted, portion, limit + 1) for portion in portions)
     write_explanation(out, islice(found, limit), title=file.name)
     more = f" It shows the first {limit} documents: raise --limit for more." * any(islice(found, 1))

@@ -40,24 +40,16 @@ def predict(
     from graphbias.cli import console
     from graphbias.data.articles import is_articles
     from graphbias.data.writing import table_writer
-    from graphbias.models.files import read_portions
+    from graphbias.models.files import read_for
 
     # The writer opens first, so that a bad --out is refused before the wait for the model.
     writer = table_writer(out) if ranks.is_first() else nullcontext(lambda rows: None)
     with writer as write, ranks.joined():
         from graphbias.models.storage import load
-        from graphs import Parser
 
         fitted = load(model, device=device, precision=precision)
-        builder, split = fitted.reader_.builder, articles or is_articles(file)
-        portions = read_portions(
-            file,
-            fitted.required,
-            fitted.optional,
-            chosen={"text": text_column, "target": target_column, "doc_id": doc_id_column},
-            target=target,
-            splitter=(builder.parser if builder else Parser(fitted.parser)) if split else None,
-        )
+        chosen = {"text": text_column, "target": target_column, "doc_id": doc_id_column}
+        portions = read_for(fitted, file, chosen, target, articles or is_articles(file))
         if out is None and console.out.file.isatty() and ranks.size() == 1:
             _preview(fitted, portions)
         else:

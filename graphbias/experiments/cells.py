@@ -2,6 +2,7 @@
 
 from collections.abc import Mapping
 from dataclasses import dataclass
+from itertools import compress
 from pathlib import Path
 from typing import Any
 
@@ -20,7 +21,9 @@ from graphbias.experiments.variants import Variant
 from graphbias.models.base import GraphEstimator
 from graphbias.models.identity import describe, plain
 from graphbias.models.reader import Reader
+from graphbias.models.sentence_labels import allowed_types
 from graphbias.models.storage import estimator_class
+from graphbias.nn.heads import TYPES
 from graphs.support.errors import UserError, suggest
 
 _INPUTS = {"stance": ["text", "target"], "text": ["text"], "bias": ["text", "doc_id", "target"]}
@@ -57,7 +60,8 @@ class Entrant:
 
     def provenance(self) -> tuple[dict[str, Any], Any]:
         """What the manifest says of it, and all that its results depend on."""
-        about = {"transductive": self.variant.unlabeled, "control_of": self.variant.control_of}
+        about: dict[str, Any] = {"transductive": self.variant.unlabeled}
+        about["control_of"] = self.variant.control_of
         shaping = self.variant.model_dump(exclude={"settings", "seeds", "control_of"})
         models = self.models()
         if self.variant.baseline == "zero-shot":
@@ -125,7 +129,9 @@ class Entrant:
         labels = [name for name in said if name.endswith("prediction")]
         table = gold.join(said.assign(**{name: as_text(said[name]) for name in labels}))
         if getattr(model, "types_", None) and "type" in test and test["type"].any():
-            table = table.assign(type=test["type"], predicted_type=as_text(said["predicted_type"]))
+            # Users may spell the types out, and the model answers with their codes.
+            codes = ["+".join(compress(TYPES, row)) for row in allowed_types(test["type"].tolist())]
+            table = table.assign(type=codes, predicted_type=as_text(said["predicted_type"]))
         else:
             table = table.drop(columns="predicted_type", errors="ignore")
         if "predicted_cues" in said:

@@ -93,7 +93,9 @@ def load_recipe(name: str | Path, changes: Sequence[str] | Mapping[str, Any] = (
         data["path"] = [str(path.parent / Path(str(file)).expanduser()) for file in files]
     _drop_replaced(written, changes)
     try:
-        recipe = Recipe.model_validate(merged(merged(written, changes), {"model": bare}))
+        recipe = Recipe.model_validate(
+            merged(merged(written, {"model": bare} if bare else {}), changes)
+        )
     except ValidationError as error:
         raise UserError(_explain(error, settings)) from None
     if problems := list(_conflicts(recipe)):

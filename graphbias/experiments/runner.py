@@ -115,7 +115,7 @@ def _scheme(rows: pd.DataFrame, plan: Recipe) -> Scheme:
     classes, positive = classes_of(rows["label"].to_numpy(dtype=object)), None
     if plan.task == "bias":
         positive = classes[biased_class(classes, plan.model.get("biased"))]
-    scheme = Scheme.of(classes, plan.model.get("favor"), plan.model.get("against"), positive)
+    scheme = Scheme.of(list(classes), plan.model.get("favor"), plan.model.get("against"), positive)
     valid = score_predictions(pd.DataFrame({"label": classes, "prediction": classes}), scheme)
     if plan.metric and plan.metric not in valid:
         raise UserError(f"These labels have no metric {plan.metric}. {suggest(plan.metric, valid)}")
@@ -133,7 +133,8 @@ def _lay_out(
     rows, packages = dataset.rows, {name: metadata.version(name) for name in _PACKAGES}
     metric = plan.metric or scheme.headline
     digests = pd.util.hash_pandas_object(rows.astype(str), index=False)
-    about, jobs, cells = {}, {}, []
+    about, cells = {}, []
+    jobs: dict[tuple[Any, ...], Job] = {}
     for name, entrant in entrants.items():
         # Code without a source file gets a random digest, and the ranks must agree on it.
         about[name], identity = ranks.gathered(entrant.provenance())[0]

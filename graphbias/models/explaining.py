@@ -6,6 +6,7 @@ from typing import Any
 import numpy as np
 from torch_geometric.data import HeteroData
 
+from graphbias.data.values import as_text
 from graphbias.models.files import Portion
 from graphbias.models.inputs import Document
 from graphbias.nn.heads import Output
@@ -18,14 +19,14 @@ _STANDS_OUT = 1.5
 
 
 def explanations(model: Any, portion: Portion, most: int) -> Iterator[Explanation]:
+    # A stance or text model reads no doc_id, but its pages are still clearer with one.
+    names = portion.rows.get(portion.doc_id_column or "doc_id")
+    names = [""] * len(portion.rows) if names is None else as_text(names)
     for document in model._documents(model._table(portion.inputs))[:most]:
         _, (graph,), output = next(model._outputs([document]))
         row = document.rows[0]
-        name = portion.rows.get("doc_id", portion.inputs.get("doc_id"))
-        given = "" if name is None else str(name.iloc[row]).strip()
-        yield _explain(
-            model, document, graph, output, given or f"Row {portion.rows.index[row] + 1}"
-        )
+        name = names[row].strip() or f"Row {portion.rows.index[row] + 1}"
+        yield _explain(model, document, graph, output, name)
 
 
 def _explain(

@@ -4,20 +4,18 @@ from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from itertools import chain
 from pathlib import Path
-from typing import TYPE_CHECKING
+from typing import Any
 
 import numpy as np
 import pandas as pd
 
+import graphs
 from graphbias.data.articles import is_articles, read_articles
 from graphbias.data.columns import find_columns, free_name
 from graphbias.data.tables import read_chunks
 from graphbias.data.values import as_text
 from graphs.support import progress
 from graphs.support.errors import UserError
-
-if TYPE_CHECKING:
-    from graphs import Parser
 
 _ROWS_AT_ONCE, _ROWS_TO_SPLIT = 2048, 64
 _TARGET_EXAMPLE = '--target "nuclear power"'
@@ -29,6 +27,7 @@ class Portion:
 
     rows: pd.DataFrame
     inputs: pd.DataFrame
+    doc_id_column: str | None
 
 
 def roles_to_read(
@@ -61,7 +60,7 @@ def read_portions(
     *,
     chosen: Mapping[str, str | None],
     target: str | None = None,
-    splitter: "Parser | None" = None,
+    splitter: "graphs.Parser | None" = None,
 ) -> Iterator[Portion]:
     """A table or articles, in order. No portion ends in the middle of a ``doc_id``.
 
@@ -81,8 +80,20 @@ def read_portions(
     if "doc_id" in columns and not (splitter or articles):
         chunks = _whole_articles(chunks, columns["doc_id"], _last_rows(path, columns["doc_id"]))
     for rows in chunks:
-        portion = Portion(rows, _inputs(rows, columns, target))
+        portion = Portion(rows, _inputs(rows, columns, target), columns.get("doc_id"))
         yield _sentences(portion, columns, splitter) if splitter else portion
+
+
+def read_for(
+    model: Any, path: Path, chosen: Mapping[str, str | None], target: str | None, split: bool
+) -> Iterator[Portion]:
+    """The portions that a fitted model reads. With ``split``, its parser finds the sentences."""
+    builder, splitter = model.reader_.builder, None
+    if split:
+        splitter = builder.parser if builder else graphs.Parser(model.parser)
+    return read_portions(
+        path, model.required, model.optional, chosen=chosen, target=target, splitter=splitter
+    )
 
 
 def _whole_articles(
@@ -142,7 +153,7 @@ def _inputs(rows: pd.DataFrame, columns: dict[str, str], target: str | None) -> 
     return inputs.assign(target=target) if target else inputs
 
 
-def _sentences(portion: Portion, columns: dict[str, str], splitter: "Parser") -> Portion:
+def _sentences(portion: Portion, columns: dict[str, str], splitter: "graphs.Parser") -> Portion:
     """An empty text keeps one row."""
     texts = portion.inputs["text"].tolist()
     spans = [found or [(0, 0)] for found in splitter.sentence_spans(texts)]
@@ -156,4 +167,4 @@ def _sentences(portion: Portion, columns: dict[str, str], splitter: "Parser") ->
     for name, values in (added | {"start": starts, "end": ends}).items():
         rows[free_name(name, rows.columns)] = values
     inputs = portion.inputs.iloc[owner].assign(text=sentences, doc_id=rows.index.astype(str))
-    return Portion(rows, inputs.reset_index(drop=True))
+    return Portion(rows, inputs.reset_index(drop=True), portion.doc_id_column)

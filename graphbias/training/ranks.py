@@ -63,7 +63,8 @@ def gathered(value: T) -> list[T]:
         return [value]
     import ignite.distributed as idist
 
-    return [box["value"] for box in idist.all_gather({"value": value})]
+    boxes: Any = idist.all_gather({"value": value})
+    return [box["value"] for box in boxes]
 
 
 def sum_gradients(parameters: Sequence[Any]) -> None:
@@ -76,7 +77,7 @@ def sum_gradients(parameters: Sequence[Any]) -> None:
     # The last entries say which parameters have a gradient anywhere. The rest keep having none.
     used = parameters[0].new_tensor([p.grad is not None for p in parameters])
     flat = [(torch.zeros_like(p) if p.grad is None else p.grad).flatten() for p in parameters]
-    total = idist.all_reduce(torch.cat([*flat, used]))
+    total: Any = idist.all_reduce(torch.cat([*flat, used]))
     *parts, used = total.split([*map(len, flat), len(used)])
     for parameter, part, anywhere in zip(parameters, parts, used.tolist(), strict=True):
         parameter.grad = part.view_as(parameter) if anywhere else None

@@ -60,6 +60,13 @@ def test_explain_reads_a_folder_of_articles(cli, here, model):
     assert "--limit" not in result.stderr
 
 
+def test_explain_names_an_article_by_the_chosen_column(cli, here, model):
+    here("in.csv", "doc_id,piece,text\nOkapi,Quagga,It starts in May. It costs a lot.\n")
+    options = ["--articles", "--doc-id-column=piece", "--out=page.html"]
+    cli("explain", model("bias"), "in.csv", *options)
+    assert "Quagga" in Path("page.html").read_text()
+
+
 def test_graph_takes_its_weights_from_a_model(cli, here, model):
     here("in.csv", "text,target\nPeople say road tolls is wonderful.,road tolls\n")
 

@@ -45,6 +45,7 @@ def test_a_variants_own_settings_win_over_the_model_and_the_sweep():
         ("protocol.fold=2", "Did you mean protocol.folds"),
         ("protocol.shots=2", "is for the protocol k-shot"),
         ("model.epochs=0", "epochs is 0"),
+        ("model=probe", "model is 'probe'"),
         ("seeds=1", r"seeds=\[\.\.\.\]"),
         ("seed=1", "runs over its seeds"),
         ("data.columns.text=said", "columns of your own file"),

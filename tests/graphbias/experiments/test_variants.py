@@ -64,6 +64,14 @@ def test_each_bias_control_has_an_effect(run, files):
         assert {"full", control} & set(scores(result, metric).index) == {"full"}
 
 
+def test_types_that_are_spelt_out_are_scored_by_their_codes(run, sentences, tmp_path):
+    spelt = sentences.drop(columns="cues").replace({"type": {"LL": "Loaded language"}})
+    spelt.to_csv(tmp_path / "in.csv", index=False)
+    changes = ["task=bias", f"data.path={tmp_path / 'in.csv'}", "protocol.name=holdout"]
+    (cell,) = run(*changes, "variants=full").cells
+    assert set(cell.predictions()["type"]) == {"", "LL", "FR", "IN", "SR"}
+
+
 def test_the_text_task_is_shown_no_target(run):
     result = run("task=text", "variants=full,probe,tfidf")
     check_all_differ(result)
