@@ -56,7 +56,7 @@ def load_dataset(recipe: Recipe) -> Dataset:
             rows["phrase"] = rows["target"].map(benchmark.phrases)
         if name in data.added:
             rows = rows[rows["split"] != "test"]
-            rows = rows.iloc[sample(np.arange(len(rows)), data.added_rows)]
+            rows = rows[sample(np.arange(len(rows)), np.full(len(rows), True), data.added_rows)]
         parts.append(rows)
         hashes |= benchmark.hashes
         credit.append(benchmark.credit)
@@ -112,14 +112,17 @@ def _group_numbers(rows: pd.DataFrame, column: str) -> np.ndarray:
     return split_groups(map(str, pd.factorize(names)[0]), articles)
 
 
-def sample(groups: np.ndarray, most: Rows) -> np.ndarray:
-    """The positions of about ``most`` rows, in whole groups. It is the same on every run."""
-    if most == "all" or len(groups) <= most:
-        return np.arange(len(groups))
-    _, group, sizes = np.unique(groups, return_inverse=True, return_counts=True)
-    order = np.random.default_rng(0).permutation(len(sizes))
-    taken = order[sizes[order].cumsum() - sizes[order] < most]
-    return np.flatnonzero(np.isin(group, taken))
+def sample(groups: np.ndarray, among: np.ndarray, most: Rows) -> np.ndarray:
+    """A mask of about ``most`` of the rows ``among``, in whole groups.
+
+    All samples take groups in one fixed order, so splits share their rows, and their encoding.
+    """
+    if most == "all":
+        return among
+    group = np.unique(groups, return_inverse=True)[1]
+    order = np.random.default_rng(0).permutation(group.max() + 1)
+    sizes = np.bincount(group[among], minlength=len(order))[order]
+    return among & np.isin(group, order[sizes.cumsum() - sizes < most])
 
 
 def check_targets(names: list[str], rows: pd.DataFrame) -> None:

@@ -10,7 +10,7 @@ import pandas as pd
 
 from graphbias.data.splits import deal_folds, hold_out
 from graphbias.experiments.dataset import NOT_STRINGS, check_targets, sample
-from graphbias.experiments.recipe import Data, Protocol, Recipe, Rows
+from graphbias.experiments.recipe import Data, Protocol, Recipe
 from graphs.support.errors import UserError
 
 _MOST_TARGETS = 30
@@ -65,8 +65,8 @@ def _narrow(split: Split, rows: pd.DataFrame, data: Data) -> None:
         split.test = split.test & (rows[column] == value).to_numpy()
     unit = rows["unit"].to_numpy()
     articles = np.where(rows["doc_id"] == "", -1 - rows.index, unit)
-    split.test = _sampled(split.test, unit, data.test_rows)
-    split.train = _sampled(split.train, articles, data.train_rows)
+    split.test = sample(unit, split.test, data.test_rows)
+    split.train = sample(articles, split.train, data.train_rows)
 
 
 def _remove_repeats(split: Split, rows: pd.DataFrame, tested: np.ndarray) -> None:
@@ -173,9 +173,3 @@ def _folds(rows: pd.DataFrame, main: np.ndarray, protocol: Protocol) -> Iterator
 def _shots(rows: pd.DataFrame, among: np.ndarray, count: int) -> np.ndarray:
     chosen = rows[among].sample(frac=1, random_state=0).groupby("label").head(count)
     return rows.index.isin(chosen.index)
-
-
-def _sampled(mask: np.ndarray, groups: np.ndarray, most: Rows) -> np.ndarray:
-    kept = np.zeros(len(mask), dtype=bool)
-    kept[np.flatnonzero(mask)[sample(groups[mask], most)]] = True
-    return kept

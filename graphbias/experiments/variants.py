@@ -37,6 +37,7 @@ MODELS: dict[str, dict[str, Any]] = {
         "probe": "none",
         "tune_layers": 0,
         "spread": 0,
+        "unseen_share": 0,
         "channels": 600,
         "blocks": 3,
         "dropout": 0.3,
