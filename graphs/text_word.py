@@ -55,20 +55,18 @@ class TextWordGraph:
         graph["text", "holds", "word"].edge_weight = torch.from_numpy(edges.data).float()
         return graph
 
-    def spread(self, values: np.ndarray, strength: float, steps: int = 2) -> WordVotes:
-        """Pass the texts' values, ``[texts, columns]``, to their words and back, ``steps`` times.
+    def spread(self, values: np.ndarray, strength: float) -> WordVotes:
+        """Pass the texts' values, ``[texts, columns]``, to their words, for any text to collect.
 
-        At each step a text gets ``strength`` times the weighted mean of its neighbours' values,
-        taken from the mean of all. The last half step is left to the result, so that it can be
-        taken for any text, in the graph or not.
+        A text collects the weighted mean of its neighbours' values, taken from the mean of all.
+        Votes are scaled to ``strength`` times the values' standard deviation, so that a tight
+        cluster of texts can't drown out what each text says itself.
         """
         own = values - values.mean(axis=0)
-        mass = self.weights.sum(axis=0)
-        reach = np.maximum(self.weights @ mass, 1e-12)[:, None]
-        heard = own
-        for _ in range(steps - 1):
-            heard = own + strength * (self.weights @ (self.weights.T @ heard)) / reach
-        table = np.column_stack([mass, strength * (self.weights.T @ heard)]) * self.idf[:, None]
+        mass, votes = self.weights.sum(axis=0), self.weights.T @ own
+        heard = self.weights @ votes / np.maximum(self.weights @ mass, 1e-12)[:, None]
+        scale = strength * own.std() / heard.std() if heard.std() > 1e-9 else 0.0
+        table = np.column_stack([mass, scale * votes]) * self.idf[:, None]
         return WordVotes(dict(zip(self.words, table.tolist(), strict=True)), values.shape[1])
 
 

@@ -8,6 +8,7 @@ import numpy as np
 import pandas as pd
 
 from graphbias.data.messages import counted, first_few
+from graphbias.evaluation.metrics import Scheme
 from graphbias.models.base import GraphEstimator, Outputs, document_groups
 from graphbias.models.inputs import Document, find_label
 from graphbias.models.reader import Reader
@@ -21,6 +22,9 @@ MOST_UNLABELED = 10_000
 # On development data, spreading hurt where a target had labels of its own, and at full strength
 # where it had few texts.
 _MOST_LABELLED, _TEXTS_FOR_FULL_SPREAD = 50, 500
+# A graph path that has seen one target can't tell its words from stance. On development data it
+# cost up to 15 points on a new target, and gained on average once it had seen two.
+_LONE_TRANSFER = 0.1
 
 
 class DocumentClassifier(GraphEstimator):
@@ -85,33 +89,49 @@ class StanceClassifier(DocumentClassifier, StanceSettings):
 
     kind = "stance"
     required = ("text", "target")
-    stored = ("history_", "votes_")
+    stored = ("history_", "targets_", "votes_")
 
     def _adapt(self, unlabeled: list[Document], labelled: list[Document]) -> None:
-        """Spread the network's logits over each new target's text-word graph, and keep the votes."""
+        """Spread the logits over each new target's text-word graph, and keep the votes."""
+        taught = Counter(document.target for document in labelled)
+        self.targets_ = list(taught)
         self.votes_: dict[str, dict[str, Any]] = {}
         targets: dict[Any, list[Document]] = {}
         for document in unlabeled if self.spread else ():
             targets.setdefault(document.target, []).append(document)
-        taught = Counter(document.target for document in labelled)
         for target, documents in targets.items():
             if taught[target] <= _MOST_LABELLED:
                 words, logits = [], []
-                for _, examples, output in super()._outputs(documents, store=True):
+                for _, examples, output in self._outputs(documents, store=True):
                     words += [example["word"].text for example in examples]
                     logits.append(output.logits.double().cpu().numpy())
                 strength = self.spread * min(1, len(documents) / _TEXTS_FOR_FULL_SPREAD)
-                votes = TextWordGraph.of(words).spread(np.vstack(logits), strength)
+                votes = TextWordGraph.of(words).spread(self._sides(np.vstack(logits)), strength)
                 self.votes_[target] = votes.table
 
+    def _sides(self, logits: np.ndarray) -> np.ndarray:
+        """Only which side a text takes is spread, where the sides are known."""
+        names = [str(label) for label in self.classes_]
+        poles = Scheme.of(names, self.favor, self.against).poles
+        if poles is None:
+            return logits
+        side = np.array([(name == poles[0]) - (name == poles[1]) for name in names])
+        return np.outer(logits @ side / 2, side)
+
     def _outputs(self, documents: list[Document], store: bool = False) -> Outputs:
+        known, settings = set(self.targets_), self.reader_.settings
+        transfer = self.transfer
+        if transfer == "auto":
+            transfer = _LONE_TRANSFER if len(known) == 1 and settings.probe != "none" else 1.0
         for some, examples, output in super()._outputs(documents, store):
+            assert output.prior is not None
+            share = output.prior.new_tensor([1.0 if d.target in known else transfer for d in some])
+            output.logits = output.prior.lerp(output.logits, share[:, None])
             if self.votes_:
+                tables = (self.votes_.get(document.target or "", {}) for document in some)
                 votes = [
-                    WordVotes(self.votes_.get(document.target or "", {}), len(self.classes_))(
-                        example["word"].text
-                    )
-                    for document, example in zip(some, examples, strict=True)
+                    WordVotes(table, len(self.classes_))(example["word"].text)
+                    for table, example in zip(tables, examples, strict=True)
                 ]
                 output.logits = output.logits + output.logits.new_tensor(np.stack(votes))
             yield some, examples, output

@@ -91,7 +91,8 @@ class StanceSettings(Settings):
     hypothesis: str = "The author supports {target}."
     anchors: list[str] | None = None
     anchor: Annotated[float, Ge(0), Le(1)] | Literal["auto"] = "auto"
-    spread: Weight = 3.0
+    transfer: Annotated[float, Ge(0), Le(1)] | Literal["auto"] = "auto"
+    spread: Weight = 0.25
     phrases: dict[str, str] | None = None
     favor: Label | None = None
     against: Label | None = None

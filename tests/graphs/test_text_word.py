@@ -15,13 +15,10 @@ def test_only_shared_words_become_nodes():
 
 def test_spreading_matches_values_worked_out_by_hand():
     graph, values = TextWordGraph.of(TEXTS), np.array([[5.0], [3], [1], [-1]])
-    # From the mean of 2, the texts with "ban" lie at 3 and 1: twice their mean is 4.
-    votes = graph.spread(values, strength=2, steps=1)
-    assert [votes(words)[0] for words in (["BAN"], ["love"], ["ban", "love"], ["new"])] == (
-        pytest.approx([4, -4, 0, 0])
-    )
-    # A step later they lie at 7 and 5.
-    assert graph.spread(values, strength=2, steps=2)(["ban"])[0] == pytest.approx(12)
+    # From the mean of 2, they lie at 3, 1, -1 and -3, with a standard deviation of the root of 5.
+    votes, half = graph.spread(values, strength=0.5), 5**0.5 / 2
+    collected = [votes(words)[0] for words in (["BAN"], ["love"], ["ban", "love"], ["new"])]
+    assert collected == pytest.approx([half, -half, 0, 0])
 
 
 def test_texts_that_share_nothing_add_nothing():

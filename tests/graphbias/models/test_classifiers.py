@@ -62,6 +62,20 @@ def test_labels_of_test_and_unlabelled_rows_change_nothing(tiny, posts):
     assert not np.allclose(unlinked.predict_proba(test), results[0][2], atol=1e-3)
 
 
+def test_a_graph_path_from_one_target_has_a_tenth_of_its_say_on_another(tiny, posts):
+    def odds(model, rows, transfer):
+        return np.diff(np.log(model.set_params(transfer=transfer).predict_proba(rows)))
+
+    for rows, share in ((72, 0.1), (144, 1)):
+        model = StanceClassifier(**tiny, learning_rate=0.02).fit(
+            posts[:rows], posts["label"][:rows]
+        )
+        none, usual, whole = (odds(model, posts[200:], transfer) for transfer in (0, "auto", 1))
+        assert np.abs(whole - none).max() > 0.01
+        assert usual == pytest.approx(none + share * (whole - none), abs=1e-4)
+        assert np.array_equal(odds(model, posts[:9], 0), odds(model, posts[:9], 1))
+
+
 def test_a_target_with_labels_of_its_own_gets_no_votes(tiny, posts):
     model = StanceClassifier(**tiny).fit(posts[:80], posts["label"][:80], unlabeled=posts[:144])
     assert list(model.votes_) == ["road tolls"]

@@ -77,7 +77,8 @@ def test_settings_that_need_another_have_an_effect(probabilities, base, changes)
 
 
 def test_no_setting_goes_untested():
-    elsewhere = {"encoder", "revision", "device", "parser", "patience", "phrases", "spread"}
+    elsewhere = {"encoder", "revision", "device", "parser", "patience", "phrases"}
+    elsewhere |= {"spread", "transfer"}
     tested = {*EFFECTS, *elsewhere, *(name for _, changes in DEPENDENT for name in changes)}
     assert {field.name for field in fields(StanceSettings)} == tested
 
