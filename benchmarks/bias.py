@@ -8,6 +8,7 @@ import pandas as pd
 
 from benchmarks.measure import GRAPHBIAS, row, saved, score, timed
 from graphbias.data.benchmarks import load_benchmark
+from graphbias.experiments.catalogue import find_recipe, read_toml
 from graphbias.models.settings import BiasSettings
 
 # The peer takes over ten minutes on all 3,121 rows. A sample favours it, as start-up weighs more.
@@ -27,10 +28,13 @@ def _babe(folder: Path) -> tuple[Path, Path]:
 
 def train(folder: Path) -> Iterator[str]:
     files, outs = _babe(folder), (folder / "ours.csv", folder / "peer.csv")
-    ours = timed("-m", "benchmarks.fit_and_predict", "BiasDetector", *files, outs[0])
     peer = timed("-m", "benchmarks.peers.trainer", BiasSettings.encoder, *files, outs[1])
-    quality = " / ".join(f"{score(out, 'mcc'):.3f}" for out in outs)
-    yield row(f"train on {TRAIN_ROWS:,} BABE rows, and test", ours, peer, f"MCC {quality}")
+    tuned = read_toml(find_recipe("babe"))["define"]["full"]
+    for name, settings in (("the defaults", {}), ("the settings of recipe `babe`", tuned)):
+        arguments = "BiasDetector", *files, outs[0], json.dumps(settings)
+        ours = timed("-m", "benchmarks.fit_and_predict", *arguments)
+        quality = " / ".join(f"{score(out, 'mcc'):.3f}" for out in outs)
+        yield row(f"train on {TRAIN_ROWS:,} BABE rows, {name}", ours, peer, f"MCC {quality}")
 
 
 def predict(folder: Path) -> Iterator[str]:
