@@ -123,7 +123,7 @@ class PackedLayer(nn.Module):
         return torch.cat(results)
 
 
-def packed_layers(model: Any, start: int, stop: int, max_length: int) -> nn.ModuleList:
+def packed_layers(model: Any, start: int, stop: int, max_length: int) -> list[PackedLayer]:
     """Layers ``start`` to ``stop`` of a model that :func:`can_pack` accepts, which they use up."""
     distances = None
     if model.config.model_type == "deberta-v2":
@@ -136,9 +136,8 @@ def packed_layers(model: Any, start: int, stop: int, max_length: int) -> nn.Modu
             steps = make_log_bucket_position(steps, *limits).long()
         table = encoder.get_rel_embedding().detach()
         distances = table[(steps + len(table) // 2).clamp(0, len(table) - 1)]
-    return nn.ModuleList(
-        PackedLayer(layer, model.config, distances) for layer in model.encoder.layer[start:stop]
-    )
+    layers = model.encoder.layer[start:stop]
+    return [PackedLayer(layer, model.config, distances) for layer in layers]
 
 
 def _middle(table: Tensor, length: int, dim: int) -> Tensor:

@@ -21,9 +21,10 @@ class FrozenStack(nn.Module):
     def __init__(self, model: Any, depth: int, max_length: int, precision: Precision) -> None:
         super().__init__()
         self.embeddings: Any = model.embeddings
-        self.layers: Any = packed_layers(model, 0, depth, max_length)
-        for layer in self.layers:
+        layers = packed_layers(model, 0, depth, max_length)
+        for layer in layers:
             layer.freeze(precision)
+        self.layers = nn.ModuleList(layers)
 
     def forward(self, x: Tensor, lengths: Sequence[int]) -> Tensor:
         runs = runs_of(lengths)
@@ -41,7 +42,7 @@ class TopLayers(nn.Module):
 
     def __init__(self, model: Any, start: int, stop: int, max_length: int, bf16: bool) -> None:
         super().__init__()
-        self.layers = packed_layers(model, start, stop, max_length)
+        self.layers = nn.ModuleList(packed_layers(model, start, stop, max_length))
         self.bf16 = bf16
 
     def forward(self, x: Tensor, lengths: Sequence[int]) -> Tensor:
