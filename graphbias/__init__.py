@@ -6,7 +6,7 @@ from graphs.support.errors import UserError
 from graphs.support.lazy import lazy_exports
 
 if TYPE_CHECKING:
-    from graphbias.experiments.runner import run
+    from graphbias.experiments.launch import run
     from graphbias.models.bias import BiasDetector
     from graphbias.models.classifiers import StanceClassifier, TextClassifier
     from graphbias.models.storage import load
@@ -20,6 +20,6 @@ __getattr__ = lazy_exports(
         "StanceClassifier": "graphbias.models.classifiers",
         "TextClassifier": "graphbias.models.classifiers",
         "load": "graphbias.models.storage",
-        "run": "graphbias.experiments.runner",
+        "run": "graphbias.experiments.launch",
     },
 )

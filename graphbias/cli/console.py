@@ -2,11 +2,16 @@
 
 from collections.abc import Iterator
 from contextlib import contextmanager
+from pathlib import Path
+from typing import TYPE_CHECKING
 
 from rich.console import Console
 from rich.progress import BarColumn, MofNCompleteColumn, Progress, TextColumn, TimeRemainingColumn
 
 from graphs.support.progress import Advance, Listener
+
+if TYPE_CHECKING:
+    from graphbias.reports.findings import Findings
 
 # Users' text passes through both, and must never be read as markup.
 out = Console(markup=False, emoji=False, highlight=False)
@@ -17,6 +22,15 @@ def say(message: str) -> None:
     """A line on standard error, without the control characters that a file may have brought."""
     shown = "".join(c if c.isprintable() or c == "\n" else ascii(c)[1:-1] for c in message)
     err.print(shown, soft_wrap=True)
+
+
+def show_findings(findings: "Findings", folder: Path | None) -> None:
+    """The main tables, and where the report is if one was written."""
+    from graphbias.reports.terminal import renderables
+
+    out.print(*renderables(findings.main_tables()), sep="\n")
+    if folder is not None:
+        say(f"report.html and results.json are in {folder}.")
 
 
 class Bars(Listener):

@@ -3,12 +3,13 @@
 import os
 import sys
 from collections.abc import Callable
+from contextlib import suppress
 from functools import wraps
+from importlib import import_module
 from typing import Any
 
 import typer
 
-from graphbias.cli import compare, evaluate, explain, graph, predict, recipes, run, train
 from graphbias.training import ranks
 from graphs.support import progress
 from graphs.support.errors import UserError
@@ -46,17 +47,18 @@ def _reporting(command: Callable[..., None]) -> Callable[..., None]:
     return reported
 
 
-for _command in (
-    train.train,
-    predict.predict,
-    evaluate.evaluate,
-    explain.explain,
-    graph.graph,
-    run.run,
-    recipes.recipes,
-    compare.compare,
-):
-    app.command()(_reporting(_command))
+def _register(group: typer.Typer, names: str, prefix: str = "") -> None:
+    """Each command is the function of its name, in the module of its name."""
+    for name in names.split():
+        with suppress(ModuleNotFoundError):  # SCAFFOLD
+            module = import_module(f"graphbias.cli.{prefix}{name}")
+            group.command(name)(_reporting(getattr(module, name)))
+
+
+_audit = typer.Typer(help="Audit embeddings, a model's leaning, or fairness.", no_args_is_help=True)
+_register(app, "check train predict evaluate summarize explain graph run recipes compare generate")
+_register(_audit, "embeddings leaning fairness", prefix="audit_")
+app.add_typer(_audit, name="audit")
 
 
 def main() -> None:

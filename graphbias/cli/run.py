@@ -22,8 +22,16 @@ def run(
     ] = None,
 ) -> None:
     """Run an experiment. Run it again to go on where it stopped."""
+    from graphbias.experiments import launch
     from graphbias.experiments.recipe import load_recipe
     from graphbias.experiments.variants import resolve_variants
+
+    if launch.study_of(recipe):
+        from graphbias.cli.console import show_findings
+
+        folder = out or launch.default_folder(recipe)
+        show_findings(launch.run(recipe, changes or (), out=folder), folder)
+        return
 
     plan = load_recipe(recipe, changes or ())
     resolve_variants(plan)  # Mistakes are found before torch is imported.

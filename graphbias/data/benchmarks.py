@@ -5,7 +5,7 @@ from dataclasses import dataclass, field
 
 import pandas as pd
 
-from graphbias.data import bias_sets, stance_sets
+from graphbias.data import abuse_sets, bias_sets, stance_sets
 from graphbias.data.sources import Sources
 from graphs.support.errors import UserError, suggest
 
@@ -78,6 +78,10 @@ _ENTRIES = {
     "ukraine": _Entry(
         bias_sets.ukraine,
         "News sentences on Ukraine (Färber et al.), labelled by crowd workers. Terms: none stated.",
+    ),
+    "edos": _Entry(
+        abuse_sets.edos,
+        "EDOS (Kirk et al.), labelled by trained annotators. It holds hateful text. Terms: CC0.",
     ),
 }
 BENCHMARKS = tuple(_ENTRIES)

@@ -1,9 +1,9 @@
 """A recipe: the data, protocol and variants of one experiment. Reading it needs no torch."""
 
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import fields
 from pathlib import Path
-from typing import Annotated, Any, Literal
+from typing import Annotated, Any, Literal, TypeVar
 
 from pydantic import BaseModel, BeforeValidator, ConfigDict, Field, ValidationError
 
@@ -30,6 +30,9 @@ _READ_BY = {
 
 class Strict(BaseModel):
     model_config = ConfigDict(strict=True, extra="forbid")
+
+
+K = TypeVar("K", bound=Strict)
 
 
 class Data(Strict):
@@ -83,8 +86,7 @@ def load_recipe(name: str | Path, changes: Sequence[str] | Mapping[str, Any] = (
     """
     path = find_recipe(name)
     written = {"name": path.stem} | read_toml(path)
-    changes = [changes] if isinstance(changes, str) else changes
-    changes = dict(changes) if isinstance(changes, Mapping) else parse_assignments(changes)
+    changes = as_changes(changes)
     settings = {field.name for kind in SETTINGS.values() for field in fields(kind)}
     bare = {key: changes.pop(key) for key in sorted(settings & changes.keys())}
     data = written.get("data")
@@ -92,16 +94,26 @@ def load_recipe(name: str | Path, changes: Sequence[str] | Mapping[str, Any] = (
         # They lie beside the recipe.
         data["path"] = [str(path.parent / Path(str(file)).expanduser()) for file in files]
     _drop_replaced(written, changes)
-    try:
-        recipe = Recipe.model_validate(
-            merged(merged(written, {"model": bare} if bare else {}), changes)
-        )
-    except ValidationError as error:
-        raise UserError(_explain(error, settings)) from None
+    values = merged(merged(written, {"model": bare} if bare else {}), changes)
+    recipe = validated(Recipe, values, settings)
     if problems := list(_conflicts(recipe)):
         raise UserError("\n".join(problems))
     recipe.seeds = list(dict.fromkeys(recipe.seeds))
     return recipe
+
+
+def as_changes(changes: Sequence[str] | Mapping[str, Any]) -> dict[str, Any]:
+    """``key=value`` words, or nested dicts, as nested dicts."""
+    changes = [changes] if isinstance(changes, str) else changes
+    return dict(changes) if isinstance(changes, Mapping) else parse_assignments(changes)
+
+
+def validated(kind: type[K], values: Mapping[str, Any], other_keys: Iterable[str] = ()) -> K:
+    """A recipe of any kind, or one error that lists all that is wrong with it."""
+    try:
+        return kind.model_validate(values)
+    except ValidationError as error:
+        raise UserError(_explain(error, kind, other_keys)) from None
 
 
 def _paths(value: Any) -> Any:
@@ -143,18 +155,23 @@ def _conflicts(recipe: Recipe) -> Iterator[str]:
             )
 
 
-def _explain(error: ValidationError, settings: set[str]) -> str:
-    tables: dict[str, Any] = {"data": Data, "protocol": Protocol}
+def _explain(error: ValidationError, kind: type[Strict], other_keys: Iterable[str]) -> str:
+    tables = {
+        name: field.annotation.model_fields
+        for name, field in kind.model_fields.items()
+        if isinstance(field.annotation, type) and issubclass(field.annotation, Strict)
+    }
     problems: dict[str, str] = {}
     for item in error.errors():
-        place = [str(part) for part in item["loc"]]
+        place = [str(part) for part in item["loc"]] or ["The recipe"]
         key = ".".join(place[: 2 if place[0] in tables else 1])
         if item["type"] == "extra_forbidden":
-            valid = [
-                f"{name}.{key}" for name, table in tables.items() for key in table.model_fields
-            ]
-            valid += [*Recipe.model_fields, *settings]
+            key = ".".join(place)
+            valid = [f"{name}.{key}" for name, table in tables.items() for key in table]
+            valid += [*kind.model_fields, *other_keys]
             problems[key] = f"A recipe has no key {key}. {suggest(key, valid)}"
+        elif item["type"] == "missing":
+            problems[key] = f"The recipe needs {'.'.join(place)}."
         else:
             hint = f", as in {key}=[...]" if item["type"] == "list_type" else ""
             problems.setdefault(key, f"{key} is {item['input']!r}. {item['msg']}{hint}.")

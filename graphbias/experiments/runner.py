@@ -54,15 +54,7 @@ def run(
     variants: Mapping[str, Any] | None = None,
     out: str | Path | None = None,
 ) -> Run:
-    """Run the cells that ``out`` lacks, and write its results and report.
-
-    Args:
-        recipe: a bundled recipe's name, or the path of a TOML file.
-        changes: ``["seeds=[0]", "epochs=3"]``, or the same as nested dicts.
-        variants: estimators of your own by name, which join the recipe's on the same splits.
-            ``define.NAME`` and the controls apply to them, and ``model`` and ``sweep`` don't.
-        out: the run folder. The default is ``runs/<recipe>``.
-    """
+    """Run the cells that ``out`` lacks. `graphbias.experiments.launch.run` has the arguments."""
     plan = load_recipe(recipe, changes)
     own = variants or {}
     entrants = {

@@ -7,6 +7,8 @@ from scipy.linalg import hadamard
 from torch import Tensor, nn
 from torch.nn import functional
 
+from graphs.support.errors import UserError
+
 Precision = Literal["fp32", "bf16", "int8"]
 ROTATION = 32
 
@@ -21,6 +23,14 @@ def fastest_precision(device: torch.device, int8: bool) -> Precision:
     if has.get("avx512_bf16") or has.get("amx_bf16"):
         return "bf16"
     return "int8" if int8 and has.get("avx512_vnni") else "fp32"
+
+
+def float_type(precision: str, device: torch.device) -> torch.dtype:
+    """The type for a whole Hugging Face model: ``fp32``, ``bf16``, or the faster of them."""
+    if precision not in ("auto", "fp32", "bf16"):
+        raise UserError(f"precision is {precision!r}. Here it should be auto, fp32 or bf16.")
+    chosen = fastest_precision(device, int8=False) if precision == "auto" else precision
+    return torch.bfloat16 if chosen == "bf16" else torch.float32
 
 
 class FloatLinear(nn.Module):

@@ -1,4 +1,4 @@
-"""Finding, pinning and loading Hugging Face encoders."""
+"""Finding, pinning and loading Hugging Face models."""
 
 import hashlib
 from collections.abc import Callable, Iterator
@@ -16,13 +16,20 @@ from graphs.support.errors import UserError
 _PINS = {
     "MoritzLaurer/deberta-v3-base-zeroshot-v2.0": "8e7e5af5983a0ddb1a5b45a38b129ab69e2258e8",
     "FacebookAI/roberta-base": "e2da8e2f811d1448a5b465c236feacd80ffbac7b",
+    "MoritzLaurer/mDeBERTa-v3-base-mnli-xnli": "8adb042d524ecd5c26d3e3ba0e3fbcf7e2d0864c",
+    "FacebookAI/xlm-roberta-base": "e73636d4f797dec63c3081bb6ed5c7b0bb3f2089",
+    "facebook/bart-large-mnli": "d7645e127eaf1aefc7862fd59a17a5aa8558b8ce",
+    "sentence-transformers/all-MiniLM-L6-v2": "1110a243fdf4706b3f48f1d95db1a4f5529b4d41",
+    "unitary/toxic-bert": "4d6c22e74ba2fdd26bc4f7238f50766b045a0d94",
 }
+# These keep their quality in 8 bits.
+_MEASURED_IN_INT8 = ("MoritzLaurer/deberta-v3-base-zeroshot-v2.0", "FacebookAI/roberta-base")
 _FOLDER = "folder-"
 
 
 @dataclass(frozen=True)
 class Pretrained:
-    """An encoder's name with its commit on the hub, or its folder with a digest of the files."""
+    """A model's name with its commit on the hub, or its folder with a digest of the files."""
 
     name: str
     revision: str
@@ -40,7 +47,7 @@ class Pretrained:
                 )
             return found
         if folder.is_absolute() or name.startswith("."):
-            raise UserError(f"The encoder's folder {name} doesn't exist.")
+            raise UserError(f"The model's folder {name} doesn't exist.")
         from huggingface_hub import hf_hub_download
 
         with _loading(name):
@@ -49,7 +56,7 @@ class Pretrained:
 
     @property
     def is_measured(self) -> bool:
-        return self.revision in _PINS.values()
+        return self.revision in (_PINS[name] for name in _MEASURED_IN_INT8)
 
     def config(self) -> Any:
         from transformers import AutoConfig
@@ -71,14 +78,20 @@ class Pretrained:
         """The bare encoder, in fp32 whatever precision it was stored in."""
         from transformers import AutoModel
 
+        model = self.whole(AutoModel)
+        return model.get_encoder() if model.config.is_encoder_decoder else model
+
+    def whole(self, auto: Any, dtype: torch.dtype = torch.float32) -> Any:
+        """The model as a transformers ``Auto`` class builds it, with no weight left random."""
         with torch.random.fork_rng(devices=[]):  # Absent poolers are initialised at random.
-            model, report = self._load(AutoModel, dtype=torch.float32, output_loading_info=True)
+            model, report = self._load(auto, dtype=dtype, output_loading_info=True)
         if missing := sorted(key for key in report["missing_keys"] if "pooler" not in key):
             raise UserError(
-                f"The encoder {self.name} has no weights for {missing[0]}, so it would be partly "
-                "random. Check that its config.json belongs to its weights."
+                f"The model {self.name} has no weights for {missing[0]}, so it would be partly "
+                "random. Check that it was made for this job, and that its config.json belongs "
+                "to its weights."
             )
-        return model.get_encoder() if model.config.is_encoder_decoder else model
+        return model
 
     def entailment_head(self) -> Callable[[torch.Tensor], torch.Tensor]:
         """For an NLI model: the probability of entailment, from the first pieces' last states."""
@@ -87,7 +100,7 @@ class Pretrained:
         names = {name.lower(): int(number) for number, name in self.config().id2label.items()}
         if "entailment" not in names:
             raise UserError(f"{self.name} has no entailment head. Choose an NLI model as encoder.")
-        model = self._load(AutoModelForSequenceClassification, dtype=torch.float32)
+        model = self.whole(AutoModelForSequenceClassification)
         pooler = getattr(model, "pooler", None) or getattr(model.base_model, "pooler", None)
         head = torch.nn.Sequential(pooler or torch.nn.Identity(), model.classifier)
         return lambda first: head(first[:, None]).softmax(dim=1)[:, names["entailment"]]
@@ -117,8 +130,8 @@ def _loading(name: str) -> Iterator[None]:
     except Exception as error:  # The hub, its HTTP client and each file format raise their own.
         cause = (str(error).strip() or type(error).__name__).splitlines()[0]
         raise UserError(
-            f"The encoder {name} can't be downloaded or loaded: {cause}\n"
-            "Check its name and the network, or give a folder that holds it: encoder=PATH."
+            f"The model {name} can't be downloaded or loaded: {cause}\n"
+            "Check its name and the network, or give a folder that holds it in place of the name."
         ) from error
 
 

@@ -21,6 +21,7 @@ EXPECTED = {
     "anno_lexical": (BIAS, {"train": 33_831, "dev": 7249, "test": 7250}),
     "basil": (BIAS, {"": 7984}),
     "ukraine": (BIAS, {"": 2057}),
+    "edos": ({"sexist", "not sexist"}, {"train": 14000, "dev": 2000, "test": 4000}),
 }
 
 

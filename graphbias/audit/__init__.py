@@ -1,0 +1,1 @@
+"""Audits of embeddings, of language models' leaning, and of fairness across groups."""

@@ -1,0 +1,1 @@
+"""Bias in word embeddings (Papakyriakopoulos et al., 2020)."""

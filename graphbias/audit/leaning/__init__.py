@@ -1,0 +1,1 @@
+"""The political leaning of language models (Feng et al., 2023)."""

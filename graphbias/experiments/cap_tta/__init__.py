@@ -1,0 +1,1 @@
+"""Test-time debiasing beside its controls."""

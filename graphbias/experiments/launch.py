@@ -1,0 +1,60 @@
+"""Running a recipe of any kind: a grid of classifiers, or a study with steps of its own."""
+
+from collections.abc import Mapping, Sequence
+from importlib import import_module
+from pathlib import Path
+from typing import Any
+
+from graphbias.experiments.catalogue import find_recipe, read_toml
+from graphbias.experiments.recipe import as_changes
+from graphbias.models.settings import merged
+from graphs.support.errors import UserError, suggest
+
+# A recipe names one of these as its ``study``. Each has ``run(values, beside, folder)``, where
+# ``beside`` is the folder that the recipe's own paths start from.
+_STUDIES = {
+    "partisan": "graphbias.experiments.partisan.study",
+    "cap-tta": "graphbias.experiments.cap_tta.study",
+}
+
+
+def run(
+    recipe: str | Path,
+    changes: Sequence[str] | Mapping[str, Any] = (),
+    *,
+    variants: Mapping[str, Any] | None = None,
+    out: str | Path | None = None,
+) -> Any:
+    """Run what ``out`` lacks, and write its results and report.
+
+    A grid of classifiers gives a `Run`, and a study its `Findings`.
+
+    Args:
+        recipe: a bundled recipe's name, or the path of a TOML file.
+        changes: ``["seeds=[0]", "epochs=3"]``, or the same as nested dicts.
+        variants: estimators of your own by name, which join the recipe's on the same splits.
+            ``define.NAME`` and the controls apply to them, and ``model`` and ``sweep`` don't.
+        out: the run folder. The default is ``runs/<recipe>``.
+    """
+    if (study := study_of(recipe)) is None:
+        from graphbias.experiments import runner
+
+        return runner.run(recipe, changes, variants=variants, out=out)
+    if variants:
+        raise UserError(f"The recipe {recipe} has steps of its own, and takes no variants.")
+    path = find_recipe(recipe)
+    values = merged(read_toml(path), as_changes(changes))
+    del values["study"]
+    folder = Path(out or default_folder(recipe))
+    return import_module(_STUDIES[study]).run(values, path.parent, folder)
+
+
+def study_of(recipe: str | Path) -> str | None:
+    study = read_toml(find_recipe(recipe)).get("study")
+    if study is not None and str(study) not in _STUDIES:
+        raise UserError(f"There is no study named {study}. {suggest(str(study), _STUDIES)}")
+    return study
+
+
+def default_folder(recipe: str | Path) -> Path:
+    return Path("runs", find_recipe(recipe).stem)

@@ -1,0 +1,1 @@
+"""From partisan pretraining to the fairness of classifiers (Feng et al., 2023)."""

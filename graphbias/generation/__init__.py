@@ -1,0 +1,1 @@
+"""Debiasing generation at test time (Shen et al., 2026)."""
