@@ -8,6 +8,9 @@ from types import MappingProxyType
 from graphs.support.errors import UserError
 
 NOTHING_CHOSEN: Mapping[str, str | None] = MappingProxyType({})
+NO_HEADER_HINT = (
+    "If that isn't the header, add --header-row N, or --column-names A,B,C where there is none."
+)
 
 # Spelt as `_key` leaves them.
 _NAMES = {
@@ -62,6 +65,8 @@ def find_columns(
             raise UserError(
                 f"{source} has no column for the {role}. Its columns are: {_listed(names)}.\n"
                 f"Name it with {_option(role, unknown[0] if len(unknown) == 1 else 'NAME')}."
+                + f"\n{NO_HEADER_HINT}"
+                * (len(unknown) == len(names))
             )
     return {role: found[role] for role in roles if role in found}
 

@@ -1,5 +1,6 @@
 """Text files in the encodings that people save them in."""
 
+import codecs
 from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
@@ -17,22 +18,27 @@ _BLOCK = 1 << 16
 
 
 @contextmanager
-def open_text(path: Path) -> Iterator[TextIO]:
+def open_text(path: Path, encoding: str | None = None) -> Iterator[TextIO]:
     """The file as a stream of text, without its byte-order mark and with its own line ends."""
     try:
-        with path.open(encoding=_encoding(path), newline="") as file:
+        with path.open(encoding=find_encoding(path, encoding), newline="") as file:
             yield file
-    except UnicodeDecodeError:
-        raise _unreadable(path) from None
+    except UnicodeError:
+        raise _unreadable(path, encoding) from None
 
 
-def note_encoding(path: Path) -> None:
+def note_encoding(path: Path, encoding: str | None = None) -> None:
     """Tell the user of a reading as cp1252, since its bytes could be another code page's."""
-    if _encoding(path) == "cp1252":
-        progress.note(f"{path} isn't UTF-8, so it is read as Western European (Windows-1252).")
+    if not encoding and find_encoding(path) == "cp1252":
+        progress.note(
+            f"{path} isn't UTF-8, so it is read as Western European (Windows-1252). "
+            "For another code page, add --encoding."
+        )
 
 
-def _encoding(path: Path) -> str:
+def find_encoding(path: Path, given: str | None = None) -> str:
+    if given:
+        return "utf-8-sig" if codecs.lookup(given).name == "utf-8" else given
     # The threshold is off because posts full of emoji and symbols look like noise to it.
     matches = from_bytes(
         _telling_block(path), cp_isolation=[*_ENCODINGS], threshold=1e9, preemptive_behaviour=False
@@ -44,9 +50,10 @@ def _encoding(path: Path) -> str:
     raise _unreadable(path)
 
 
-def _unreadable(path: Path) -> UserError:
+def _unreadable(path: Path, encoding: str | None = None) -> UserError:
     return UserError(
-        f"{path} isn't text in UTF-8, UTF-16 or Windows-1252 throughout. Save it as UTF-8."
+        f"{path} isn't text in {encoding or 'UTF-8, UTF-16 or Windows-1252'} throughout.\n"
+        "Save it as UTF-8, or name its encoding, as in --encoding cp1251."
     )
 
 

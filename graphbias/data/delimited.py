@@ -7,7 +7,8 @@ from itertools import islice
 from pathlib import Path
 
 from graphbias.data.decoding import note_encoding, open_text
-from graphbias.data.grid import HEAD_ROWS, Cells, Table, find_header, known_names, to_table
+from graphbias.data.grid import HEAD_ROWS, Cells, Table, header_place, known_names, to_table
+from graphbias.data.layout import AS_FOUND, NO_SEPARATOR, Layout
 from graphs.support import progress
 from graphs.support.errors import UserError
 
@@ -20,36 +21,48 @@ _WELL_QUOTED_LINE = re.compile(rf"{_TSV_CELL}(?:\t{_TSV_CELL})*\r?\n?")
 csv.field_size_limit(2**31 - 1)
 
 
-def read_delimited(path: Path) -> Table:
+def read_delimited(path: Path, layout: Layout = AS_FOUND) -> Table:
     """The names and records of a file, with the delimiter that its first rows call for."""
-    delimiter, header = find_layout(path)
+    delimiter, header = find_layout(path, layout)
     if any("\0" in name for name in header):
-        raise UserError(f"{path} holds zero bytes where its header should be. Save it as UTF-8.")
-    note_encoding(path)
-    quoted = delimiter != "\t" or _is_quoted(path, len(header))
+        raise UserError(
+            f"{path} holds zero bytes where its header should be.\n"
+            "Save it as UTF-8, or name its encoding, as in --encoding utf-16-le."
+        )
+    note_encoding(path, layout.encoding)
+    if layout.quotes or delimiter == NO_SEPARATOR:
+        quoted = layout.quotes == "double"
+    else:
+        quoted = delimiter != "\t" or _is_quoted(path, len(header), layout)
     # A header typed as "text, label" shows that the space belongs to the delimiter.
     spaced = len(header) > 1 and all(name.startswith(" ") for name in header[1:])
-    rows = _rows(path, delimiter, quoted=quoted, spaced=spaced)
-    return to_table(rows, path, delimiter=delimiter)
+    rows = _rows(path, delimiter, layout, quoted=quoted, spaced=spaced)
+    return to_table(rows, path, delimiter=delimiter, layout=layout)
 
 
-def find_layout(path: Path) -> tuple[str, list[str]]:
+def find_layout(path: Path, layout: Layout = AS_FOUND) -> tuple[str, list[str]]:
     """The delimiter and the header's cells. On a tie, the suffix's own delimiter wins."""
-    with open_text(path) as file:
-        lines = list(islice(file, HEAD_ROWS))
+    with open_text(path, layout.encoding) as file:
+        above = (layout.header_row or 1) - 1
+        lines = list(islice(file, above, above + HEAD_ROWS))
     if lines and (hint := _EXCEL_HINT.fullmatch(lines[0])):
         candidates, lines = hint[1], lines[1:]
+    elif len(layout.column_names) == 1 and path.suffix.lower() == ".txt":
+        candidates = NO_SEPARATOR
     else:
         candidates = ("," if path.suffix.lower() == ".csv" else "\t") + _DELIMITERS
-    trials = {delimiter: _trial(lines, delimiter) for delimiter in dict.fromkeys(candidates)}
+    trials = {mark: _trial(lines, mark, layout) for mark in layout.delimiter or candidates}
     delimiter = max(trials, key=lambda delimiter: trials[delimiter][0])
     return delimiter, trials[delimiter][1]
 
 
-def _trial(lines: Iterable[str], delimiter: str) -> tuple[tuple[float, ...], list[str]]:
+def _trial(
+    lines: Iterable[str], delimiter: str, layout: Layout
+) -> tuple[tuple[float, ...], list[str]]:
     """How well a delimiter suits the lines, and the header that it gives."""
-    head = list(csv.reader(lines, delimiter=delimiter))
-    start = find_header(head)
+    quoting = csv.QUOTE_NONE if layout.quotes == "none" else csv.QUOTE_MINIMAL
+    head = list(csv.reader(lines, delimiter=delimiter, quoting=quoting))
+    start = header_place(head, layout)
     if start is None:
         return (), []
     header, body = head[start], [row for row in head[start + 1 :] if row]
@@ -60,13 +73,13 @@ def _trial(lines: Iterable[str], delimiter: str) -> tuple[tuple[float, ...], lis
     return (flawless, familiar, regular, -start, len(header) > 1), header
 
 
-def _is_quoted(path: Path, width: int) -> bool:
+def _is_quoted(path: Path, width: int, layout: Layout) -> bool:
     """Whether a tab table quotes its cells, as spreadsheets do, or has quote marks as mere text.
 
     A line that breaks the rules of quoting is either a whole row of the second kind, or a part
     of a quoted cell with a line break.
     """
-    with open_text(path) as file:
+    with open_text(path, layout.encoding) as file:
         odd_widths = {
             line.count("\t") + 1
             for line in file
@@ -77,7 +90,7 @@ def _is_quoted(path: Path, width: int) -> bool:
     try:
         spans_lines = {
             any("\n" in cell or "\r" in cell for cell in row)
-            for _, row in _rows(path, "\t", quoted=True)
+            for _, row in _rows(path, "\t", layout, quoted=True)
         }
     except UserError:
         return False
@@ -86,27 +99,27 @@ def _is_quoted(path: Path, width: int) -> bool:
     if True in spans_lines:
         progress.note(
             f"{path}: each line is read as a row, and quote marks as text. "
-            "If a text runs over several lines, save the file as CSV instead."
+            "If a text runs over several lines, add --quotes double."
         )
     return False
 
 
 def _rows(
-    path: Path, delimiter: str, *, quoted: bool, spaced: bool = False
+    path: Path, delimiter: str, layout: Layout, *, quoted: bool, spaced: bool = False
 ) -> Iterator[tuple[int, Cells]]:
     """Each row with the line on which it starts."""
-    with open_text(path) as file:
-        hinted = bool(_EXCEL_HINT.fullmatch(file.readline()))
-        if not hinted:
-            file.seek(0)
+    with open_text(path, layout.encoding) as file:
+        above = layout.header_row - 1 if layout.header_row else 0
+        above = above or bool(_EXCEL_HINT.fullmatch(file.readline()))
+        file.seek(0)
         reader = csv.reader(
-            file,
+            islice(file, above, None),
             delimiter=delimiter,
             quoting=csv.QUOTE_MINIMAL if quoted else csv.QUOTE_NONE,
             skipinitialspace=spaced,
             strict=True,
         )
-        line = first = 1 + hinted
+        line = first = 1 + above
         try:
             for row in reader:
                 yield line, row
@@ -115,4 +128,5 @@ def _rows(
             raise UserError(
                 f"{path}, line {line}: a cell opens with a double quote that doesn't close at "
                 'its end.\nPut the whole text in double quotes, and write each one inside it as "".'
+                " If quote marks are just text in this file, add --quotes none."
             ) from None

@@ -2,11 +2,12 @@
 
 from collections import Counter
 from collections.abc import Iterator, Sequence
-from itertools import chain, islice
+from itertools import chain, dropwhile, islice
 from pathlib import Path
 from typing import Any
 
-from graphbias.data.columns import free_name, role_of
+from graphbias.data.columns import NO_HEADER_HINT, free_name, role_of
+from graphbias.data.layout import AS_FOUND, Layout
 from graphbias.data.messages import counted
 from graphbias.data.values import spell
 from graphs.support import progress
@@ -17,6 +18,7 @@ Table = tuple[list[str], Iterator[Cells]]
 
 HEAD_ROWS = 100
 _MOST_TITLE_ROWS = 10
+_NO_HEADER = f"\n{NO_HEADER_HINT}"
 
 
 def find_header(head: Sequence[Cells]) -> int | None:
@@ -49,38 +51,67 @@ def known_names(row: Cells) -> int:
     return sum(isinstance(cell, str) and role_of(cell) is not None for cell in row)
 
 
-def to_table(rows: Iterator[tuple[int, Cells]], path: Path, *, delimiter: str | None) -> Table:
+def to_table(
+    rows: Iterator[tuple[int, Cells]],
+    path: Path,
+    *,
+    delimiter: str | None,
+    layout: Layout = AS_FOUND,
+) -> Table:
     """The names and records in numbered rows. ``delimiter`` is ``None`` for a worksheet."""
-    head = list(islice(rows, HEAD_ROWS))
-    start = find_header([row for _, row in head])
+    head = list(islice(dropwhile(lambda row: row[0] < (layout.header_row or 0), rows), HEAD_ROWS))
+    start = header_place([row for _, row in head], layout)
     if start is None:
-        raise UserError(f"{path} is empty. It needs a header row, then a row for each text.")
+        where = f" from row {layout.header_row} on" if layout.header_row else ""
+        raise UserError(f"{path} is empty{where}. It needs a header, then a row for each text.")
     line, header = head[start]
     if any(_filled(row) for _, row in head[:start]):
-        progress.note(f"{path}: the header is on line {line}; what stands above it is left out.")
-    body = head[start + 1 :]
+        progress.note(
+            f"{path}: the header is on line {line}; what stands above it is left out. "
+            "If it is elsewhere, add --header-row N."
+        )
+    body = head[start + (not layout.headless) :]
     # Spreadsheets pad rows with empty cells. A column with no name counts when it holds something.
     used = max((_extent(row) for _, row in body), default=0)
     width = max(_extent(header), used if delimiter is None else min(used, len(header)))
-    names = _names([*header, *[None] * width][:width], path, line)
-    return names, _records(chain(body, rows), header, width, path, delimiter)
+    if len(given := list(layout.column_names)) > (len(header) if delimiter else len(given)):
+        raise UserError(
+            f"{path}, line {line} has {counted(len(header), 'cell')}, and --column-names gives "
+            f"{len(given)} names.\nGive fewer, or say what stands between cells with --separator."
+        )
+    width, repeated = max(width, len(given)), None if layout.headless else header
+    names = _names([*(given or repeated or []), *[None] * width][:width], path, line)
+    return names, _records(chain(body, rows), repeated, width, path, delimiter)
 
 
-def check_distinct(names: Sequence[str], source: str) -> None:
+def header_place(head: Sequence[Cells], layout: Layout) -> int | None:
+    """Where the table starts. With ``header_row``, the rows above it are already gone."""
+    if layout.header_row or layout.headless:
+        return next((place for place, row in enumerate(head) if _filled(row)), None)
+    return find_header(head)
+
+
+def check_distinct(names: Sequence[str], source: str, hint: str = "") -> None:
     """Refuse a name that stands for two columns."""
     for name, times in Counter(names).items():
         if times > 1:
-            raise UserError(f"{source} has {times} columns named {name!r}. Give each its own name.")
+            raise UserError(
+                f"{source} has {times} columns named {name!r}. Give each its own name.{hint}"
+            )
 
 
 def _names(header: Cells, path: Path, line: int) -> list[str]:
     names = [spell(cell).strip() for cell in header]
-    check_distinct([name for name in names if name], f"{path}, line {line}: the header")
+    check_distinct([name for name in names if name], f"{path}, line {line}: the header", _NO_HEADER)
     return [name or free_name(f"column_{at}", names) for at, name in enumerate(names, start=1)]
 
 
 def _records(
-    rows: Iterator[tuple[int, Cells]], header: Cells, width: int, path: Path, delimiter: str | None
+    rows: Iterator[tuple[int, Cells]],
+    header: Cells | None,
+    width: int,
+    path: Path,
+    delimiter: str | None,
 ) -> Iterator[Cells]:
     empty = None if delimiter is None else ""
     blanks = headers = 0
@@ -117,7 +148,8 @@ def _ragged(path: Path, line: int, cells: int, width: int, delimiter: str | None
         fix = "Add the missing cells, or put double quotes around a text that holds a line break."
     return UserError(
         f"{path}, line {line}: the row has {counted(cells, 'cell')} "
-        f"and the header has {width}.\n{fix}"
+        f"and the header has {width}.\n{fix}\nIf the file was misread, settle it with "
+        f"{'--separator, --quotes' if delimiter else '--sheet'} or --header-row."
     )
 
 

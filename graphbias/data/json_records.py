@@ -18,18 +18,18 @@ _SURROGATE = re.compile("[\ud800-\udfff]")
 _EXPECTED = 'Give one object a line or an array of objects, such as {"text": "..."}.'
 
 
-def read_json(path: Path) -> Table:
+def read_json(path: Path, encoding: str | None = None) -> Table:
     """The names and records of a file. A key that a record lacks has the value ``None``."""
-    note_encoding(path)
+    note_encoding(path, encoding)
     # A first pass finds the keys, since the last record may bring a new one.
-    keys = list(dict.fromkeys(key for record in _records(path) for key in record))
+    keys = list(dict.fromkeys(key for record in _records(path, encoding) for key in record))
     if not keys:
         raise UserError(f"{path} is empty. {_EXPECTED}")
-    return keys, ([record.get(key) for key in keys] for record in _records(path))
+    return keys, ([record.get(key) for key in keys] for record in _records(path, encoding))
 
 
-def _records(path: Path) -> Iterator[dict[str, Any]]:
-    with open_text(path) as file:
+def _records(path: Path, encoding: str | None) -> Iterator[dict[str, Any]]:
+    with open_text(path, encoding) as file:
         stream = _Stream(file, path)
         if stream.take("["):
             while not stream.take("]"):

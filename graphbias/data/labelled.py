@@ -8,6 +8,7 @@ from pathlib import Path
 import pandas as pd
 
 from graphbias.data.columns import NOTHING_CHOSEN, find_columns
+from graphbias.data.layout import AS_FOUND, Layout
 from graphbias.data.messages import counted, first_few
 from graphbias.data.tables import read_chunks
 from graphbias.data.values import as_text
@@ -24,6 +25,7 @@ def read_rows(
     required: Sequence[str],
     optional: Sequence[str] = (),
     chosen: Mapping[str, str | None] = NOTHING_CHOSEN,
+    layout: Layout = AS_FOUND,
 ) -> pd.DataFrame:
     """The rows of all the files, in order, with a column of strings for each role found.
 
@@ -32,7 +34,7 @@ def read_rows(
     """
     if not paths:
         raise UserError("There is no file to read. Name at least one.")
-    files = [_read_file(Path(path), required, optional, chosen) for path in paths]
+    files = [_read_file(Path(path), required, optional, chosen, layout) for path in paths]
     roles = [role for role in (*required, *optional) if any(role in file for file in files)]
     files = [file.reindex(columns=roles, fill_value="") for file in files]
     if "doc_id" in roles:
@@ -45,11 +47,15 @@ def read_rows(
 
 
 def _read_file(
-    path: Path, required: Sequence[str], optional: Sequence[str], chosen: Mapping[str, str | None]
+    path: Path,
+    required: Sequence[str],
+    optional: Sequence[str],
+    chosen: Mapping[str, str | None],
+    layout: Layout,
 ) -> pd.DataFrame:
     columns: dict[str, str] = {}
     values: dict[str, list[str]] = {}
-    for chunk in read_chunks(path):
+    for chunk in read_chunks(path, layout=layout):
         columns = columns or find_columns(
             list(chunk.columns),
             required=required,

@@ -17,6 +17,7 @@ from openpyxl import Workbook, load_workbook
 from openpyxl.cell import WriteOnlyCell
 
 from graphbias.data.grid import HEAD_ROWS, Cells, Table, find_header, known_names, to_table
+from graphbias.data.layout import AS_FOUND, Layout
 from graphbias.data.values import as_values, spell
 from graphs.support import progress
 from graphs.support.errors import UserError
@@ -33,15 +34,15 @@ _ESCAPED = re.compile("_x(00[01][0-9A-F]|005F|FFF[EF])_", re.IGNORECASE)
 _DAMAGE = (BadZipFile, zlib.error, SyntaxError, LookupError, ValueError, TypeError, EOFError)
 
 
-def read_xlsx(path: Path) -> Table:
+def read_xlsx(path: Path, layout: Layout = AS_FOUND) -> Table:
     """The names and records of the first visible sheet with a familiar header, or else any."""
-    return to_table(_rows(path), path, delimiter=None)
+    return to_table(_rows(path, layout.sheet), path, delimiter=None, layout=layout)
 
 
-def _rows(path: Path) -> Iterator[tuple[int, Cells]]:
+def _rows(path: Path, name: str | None) -> Iterator[tuple[int, Cells]]:
     try:
         with _open(path, results=False) as book, ExitStack() as stack:
-            sheet = _choose_sheet(book, path)
+            sheet = _named_sheet(book, name, path) if name else _choose_sheet(book, path)
             results = None
             for line, row in _numbered(sheet):
                 shown = row
@@ -55,11 +56,22 @@ def _rows(path: Path) -> Iterator[tuple[int, Cells]]:
                 while values and values[-1] is None:
                     values.pop()
                 yield line, values
+    except UserError:
+        raise
     except _DAMAGE as error:
         raise UserError(
             f"{path} is damaged, has a password, or isn't an Excel workbook ({error}).\n"
             "Save it again as .xlsx or .csv."
         ) from None
+
+
+def _named_sheet(book: Any, name: str, path: Path) -> Any:
+    sheets = {str(number): sheet for number, sheet in enumerate(book.worksheets, start=1)}
+    sheets |= {sheet.title.strip().casefold(): sheet for sheet in book.worksheets}
+    if name.strip().casefold() not in sheets:
+        titles = ", ".join(repr(sheet.title) for sheet in book.worksheets)
+        raise UserError(f"{path} has no sheet {name!r}. Give --sheet one of: {titles}.")
+    return sheets[name.strip().casefold()]
 
 
 def _choose_sheet(book: Any, path: Path) -> Any:
@@ -70,7 +82,10 @@ def _choose_sheet(book: Any, path: Path) -> Any:
             familiar[sheet] = known_names(head[start]) > 0
     chosen = max(familiar, key=familiar.__getitem__, default=book.worksheets[0])
     if others := [repr(sheet.title) for sheet in familiar if sheet is not chosen]:
-        progress.note(f"{path}: reading the sheet {chosen.title!r}, not {', '.join(others)}.")
+        progress.note(
+            f"{path}: reading the sheet {chosen.title!r}, not {', '.join(others)}. "
+            "For another, add --sheet NAME."
+        )
     return chosen
 
 
