@@ -26,7 +26,7 @@ if TYPE_CHECKING:
 Rows = Iterable[Any]
 
 _CHOICES = {"context": ("document", "window", "none"), "formula": ("default", "paper")}
-_LEAST = {"window": 0, "max_context": 1, "folds": 2, "seed": 0}
+_LEAST = {"window": 0, "max_context": 1, "folds": 2, "seed": 0, "min_texts": 1}
 _OPTIONS = (*_CHOICES, *_LEAST, "favor", "against", "vectors")
 
 
@@ -45,6 +45,8 @@ class DocumentGraphBuilder:
         favor, against: the labels with those meanings, if they are not spelled so.
         folds, seed: how ``fit_transform`` divides the rows.
         vectors: whether words get ``x`` when the pipeline has word vectors.
+        min_texts: above 1, only words of letters and targets that stand in so many different texts
+            are kept. That leaves handles, addresses and rare words out of a builder to be shared.
     """
 
     def __init__(
@@ -60,6 +62,7 @@ class DocumentGraphBuilder:
         folds: int = 5,
         seed: int = 0,
         vectors: bool = True,
+        min_texts: int = 1,
     ) -> None:
         self.parser = parser if isinstance(parser, Parser) else Parser(parser)
         self.context = context
@@ -71,6 +74,7 @@ class DocumentGraphBuilder:
         self.folds = folds
         self.seed = seed
         self.vectors = vectors
+        self.min_texts = min_texts
         self.statistics_: WordStatistics | None = None
         self._check_options()
 
@@ -167,7 +171,8 @@ class DocumentGraphBuilder:
             raise UserError("There are no documents to fit on. Give at least one.")
         with _collector_paused():
             corpus = Corpus.of(self.parser.parse(documents))
-            fitted, word = WordStatistics.count(corpus, names, self.formula == "paper")
+            literal = self.formula == "paper"
+            fitted, word = WordStatistics.count(corpus, names, literal, self.min_texts)
             factor = None
             if labels is not None:
                 poles = None if self.favor is None else (self.favor, self.against)

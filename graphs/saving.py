@@ -15,7 +15,7 @@ from graphs.support.atomic import atomic_path
 from graphs.support.cache import fingerprint
 from graphs.support.errors import UserError
 
-FORMAT = 1
+FORMAT = 2
 _SETTINGS, _ARRAYS, _PARSER = "builder.json", "words.safetensors", "parser"
 
 

@@ -40,7 +40,7 @@ class LabelCounts:
 
         within = corpus.sentence - starts_of(corpus.sentence_counts)[corpus.document]
         text = starts_of(texts)[corpus.document] + within * by_sentence[corpus.document]
-        labelled = self._class[text] >= 0
+        labelled = (self._class[text] >= 0) & (word > 0)
         self._text, self._word = distinct_words(text[labelled], word[labelled], size)
 
     def factor(self, documents: np.ndarray | None = None) -> np.ndarray:

@@ -1,5 +1,6 @@
 """What a builder learns about words, and the pragmatics weights that follow from it."""
 
+from collections import Counter
 from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cached_property
@@ -26,14 +27,18 @@ class WordStatistics:
 
     @classmethod
     def count(
-        cls, corpus: Corpus, targets: Sequence[str], literal: bool
+        cls, corpus: Corpus, targets: Sequence[str], literal: bool, min_texts: int = 1
     ) -> tuple["WordStatistics", np.ndarray]:
         """Statistics without labels, and the id of each of the corpus's words."""
         vocabulary, names = sorted({form.lower() for form in corpus.forms}), sorted(set(targets))
+        if min_texts > 1:
+            vocabulary, names = _common(corpus, vocabulary, targets, min_texts)
         size = len(vocabulary) + 1
         word = _word_ids(_numbers(vocabulary, 1), corpus)
         text, held = distinct_words(corpus.document, word, size)
-        target = _target_ids(_numbers(names, 0), targets)[text]
+        text, held = text[held > 0], held[held > 0]
+        # Targets that were left out are counted under the nameless one, which sorts first.
+        target = _target_ids(_numbers(names, 0), targets).clip(min=0)[text]
         keys, counts = np.unique(target * size + held, return_counts=True)
         relevance = Relevance(keys, counts, len(names), size, literal)
         return cls(vocabulary, names, relevance, np.ones(size)), word
@@ -71,6 +76,23 @@ class WordStatistics:
     @cached_property
     def _target_numbers(self) -> dict[str, int]:
         return _numbers(self.targets, 0)
+
+
+def _common(
+    corpus: Corpus, vocabulary: list[str], targets: Sequence[str], least: int
+) -> tuple[list[str], list[str]]:
+    """The words of letters, and the targets, that stand in at least so many different texts."""
+    size, text = (
+        len(vocabulary) + 1,
+        np.unique(np.array(corpus.texts, object), return_inverse=True)[1],
+    )
+    word = _word_ids(_numbers(vocabulary, 1), corpus)
+    counts = np.bincount(distinct_words(text[corpus.document], word, size)[1], minlength=size)[1:]
+    words = [
+        w for w, count in zip(vocabulary, counts, strict=True) if count >= least and w.isalpha()
+    ]
+    texts = Counter(target for target, _ in set(zip(targets, text.tolist(), strict=True)))
+    return words, sorted({target if count >= least else "" for target, count in texts.items()})
 
 
 def _numbers(names: list[str], first: int) -> dict[str, int]:

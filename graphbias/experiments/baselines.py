@@ -18,13 +18,12 @@ from torch_geometric.data import Batch, HeteroData
 
 from graphbias.evaluation.metrics import Scheme
 from graphbias.models.bias import BiasDetector
+from graphbias.models.languages import defaults_for
 from graphbias.models.reader import Reader
 from graphbias.models.sentence_labels import biased_class, cue_spans
 from graphbias.models.settings import StanceSettings, check_settings
 from graphs import CONTEXT
 from graphs.support.errors import UserError
-
-_OPPOSITE = "The author is against {target}."
 
 
 def make_baseline(name: str, settings: dict[str, Any]) -> Any:
@@ -71,7 +70,8 @@ class ZeroShot(ClassifierMixin, BaseEstimator):
         entailment = encoder.pretrained.entailment_head()
         targets = [(settings.phrases or {}).get(target, target) for target in X["target"]]
         scores = [torch.full([len(X)], 0.5)] * len(self.classes_)
-        for place, template in enumerate([settings.hypothesis, _OPPOSITE]):
+        templates = settings.hypothesis, defaults_for(settings.language).opposite
+        for place, template in enumerate(templates):
             hypotheses = [template.replace("{target}", target) for target in targets]
             pieces = encoder.encode(list(zip(X["text"], hypotheses, strict=True)), store=True)
             scores[place] = entailment(torch.stack([text.x[0] for text in pieces]).float())

@@ -18,6 +18,7 @@ from graphbias.models import storage
 from graphbias.models.identity import describe
 from graphbias.models.inputs import Document, as_labels, as_table, classes_of, per_row
 from graphbias.models.reader import Reader
+from graphbias.models.seen import Seen, digest
 from graphbias.models.settings import SETTINGS, Settings, check_settings
 from graphbias.nn.batches import collate
 from graphbias.nn.encoder import batches_within
@@ -58,7 +59,10 @@ class GraphEstimator(ClassifierMixin, BaseEstimator):
     optional: ClassVar[tuple[str, ...]] = ()
     by_sentence: ClassVar[bool] = False
     extras: ClassVar[tuple[str, ...]] = ()  # More columns for ``predict_table``.
-    stored: ClassVar[tuple[str, ...]] = ("history_",)  # Fitted values that a saved model keeps.
+    stored: ClassVar[tuple[str, ...]] = (
+        "history_",
+        "seen_",
+    )  # Fitted values that a saved model keeps.
 
     def predict_proba(self, X: Any) -> np.ndarray:
         """A column for each of ``classes_``. A row with nothing to read gets NaN."""
@@ -174,6 +178,7 @@ class GraphEstimator(ClassifierMixin, BaseEstimator):
         if len(rows) < len(table):
             progress.note(f"Leaving out {counted(len(table) - len(rows), 'row')} with no text.")
         self.classes_ = classes_of(labels[rows])
+        self.seen_: Seen = {digest(text): {} for document in documents for text in document.units}
         # Documents are tied by their whole text: boilerplate sentences would tie them all.
         whole = split_groups(" ".join(document.units) for document in documents)
         tied = whole.repeat([len(document.rows) for document in documents])

@@ -33,7 +33,7 @@ class BiasDetector(GraphEstimator, BiasSettings):
     optional = ("doc_id", "target")
     by_sentence = True
     extras = ("predicted_type", "predicted_cues")
-    stored = ("history_", "biased_", "calibration_", "cue_calibration_", "types_")
+    stored = (*GraphEstimator.stored, "biased_", "calibration_", "cue_calibration_", "types_")
 
     def fit(
         self,

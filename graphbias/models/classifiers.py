@@ -89,12 +89,12 @@ class StanceClassifier(DocumentClassifier, StanceSettings):
 
     kind = "stance"
     required = ("text", "target")
-    stored = ("history_", "targets_", "votes_")
+    stored = (*GraphEstimator.stored, "targets_", "votes_")
 
     def _adapt(self, unlabeled: list[Document], labelled: list[Document]) -> None:
         """Spread the logits over each new target's text-word graph, and keep the votes."""
         taught = Counter(document.target for document in labelled)
-        self.targets_ = list(taught)
+        self.targets_ = [target for target, texts in taught.items() if texts >= self.min_texts]
         self.votes_: dict[str, dict[str, Any]] = {}
         targets: dict[Any, list[Document]] = {}
         for document in unlabeled if self.spread else ():
@@ -137,11 +137,11 @@ class StanceClassifier(DocumentClassifier, StanceSettings):
             yield some, examples, output
 
     def _documents(self, table: pd.DataFrame) -> list[Document]:
-        documents, phrases = [], self.phrases or {}
+        documents, phrases, template = [], self.phrases or {}, self._settings().hypothesis
         for row, (text, target) in enumerate(zip(table["text"], table["target"], strict=True)):
             if text.strip() and target:
                 phrase = phrases.get(target, target)
-                hypothesis = self.hypothesis.replace("{target}", phrase)
+                hypothesis = template.replace("{target}", phrase)
                 documents.append(Document(text, [row], phrase, hypothesis))
         return documents
 

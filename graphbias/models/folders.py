@@ -8,6 +8,20 @@ import graphs
 from graphs.support.errors import UserError
 
 DESCRIPTION, WEIGHTS, BUILDER = "model.json", "weights.safetensors", "builder"
+READY_MADE = Path(__file__).parent / "ready"
+
+
+def find_model(name: str | Path) -> Path:
+    """A saved model's folder, or else that of the ready-made model of this name."""
+    folder = Path(name)
+    if (folder / DESCRIPTION).is_file():
+        return folder
+    if str(name) in ("stance", "bias") and not (folder / WEIGHTS).exists():
+        return READY_MADE / name
+    problem = f"has no {DESCRIPTION}" if folder.exists() else "doesn't exist"
+    raise UserError(
+        f"{folder} {problem}. Give a folder that `graphbias train` wrote, or stance or bias."
+    )
 
 
 def check_model_folder(folder: Path) -> None:
@@ -24,9 +38,10 @@ def check_model_folder(folder: Path) -> None:
         )
 
 
-def saved_builder(folder: Path) -> tuple["graphs.DocumentGraphBuilder", dict[str, str]]:
+def saved_builder(model: str | Path) -> tuple["graphs.DocumentGraphBuilder", dict[str, str]]:
     """A saved model's graph builder and target phrases, without its network."""
-    if not ((folder / DESCRIPTION).is_file() and (folder / BUILDER).is_dir()):
+    folder = find_model(model)
+    if not (folder / BUILDER).is_dir():
         raise UserError(
             f"{folder} holds no model with a graph. Give one that `graphbias train` wrote."
         )

@@ -21,6 +21,8 @@ def describe(reader: Reader) -> dict[str, Any]:
     if reader.encoder is not None:
         pinned = reader.encoder.pretrained
         values |= {"encoder": pinned.name, "revision": pinned.revision}
+    if reader.table is not None:
+        values |= {"vectors": reader.table.source, "revision": reader.table.revision}
     if settings.layer is not None:
         with torch.random.fork_rng(devices=[]):
             built = settings.layer(settings.channels)

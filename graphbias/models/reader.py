@@ -11,26 +11,18 @@ from torch_geometric.data import HeteroData
 from graphbias.models.controls import apply_controls
 from graphbias.models.inputs import Document
 from graphbias.models.settings import VECTORS, Settings
+from graphbias.models.word_table import WordTable
 from graphbias.nn.batches import add_pieces, summarise
 from graphbias.nn.encoder import Encoder, Pair, Pieces
 from graphbias.nn.graph_path import GraphPath
 from graphbias.nn.interactive import WeightedConv
 from graphbias.nn.network import Network
 from graphbias.nn.pretrained import Pretrained
-from graphbias.nn.stacks import BiLSTM
+from graphbias.nn.stacks import BiLSTM, SelfAttention
 from graphbias.training import ranks
 from graphbias.training.devices import find_device
 from graphs import PART_OF, DocumentGraphBuilder
 from graphs.support.errors import UserError
-
-# Each target shifts the encoder's states in a way of its own, which a probe that was fitted on
-# other targets mistakes for stance. Reading the target beside these model-written texts, which are
-# about nothing, measures that shift with no text on the target.
-ANCHORS = (
-    "This is the best news all week!",
-    "What a disgrace. They should be ashamed.",
-    "Anyone know what time it starts?",
-)
 
 
 @dataclass
@@ -41,6 +33,7 @@ class Reader:
     device: torch.device
     encoder: Encoder | None
     builder: DocumentGraphBuilder | None
+    table: WordTable | None  # Word vectors in place of the parser's.
 
     @classmethod
     def open(
@@ -67,12 +60,14 @@ class Reader:
                 max_context=settings.max_context,
                 formula="paper" if settings.graph == "paper" else "default",
                 seed=settings.seed,
-                vectors=encoder is None,
+                vectors=encoder is None and not settings.vectors,
+                min_texts=settings.min_texts,
                 **poles,
             )
-            if encoder is None:
+            if builder.vectors:
                 builder.parser.vectors([])  # Refuses a pipeline that has none.
-        return cls(settings, device, encoder, builder)
+        table = WordTable.open(settings.vectors, settings.revision) if settings.vectors else None
+        return cls(settings, device, encoder, builder, table)
 
     @property
     def numerics(self) -> dict[str, str]:
@@ -124,7 +119,11 @@ class Reader:
         else:
             assert self.builder is not None
             width = 2 * (settings.channels // 2)
-            top = BiLSTM(self.builder.parser.pipeline.vector_width, width, settings.dropout)
+            given = self.table.width if self.table else self.builder.parser.pipeline.vector_width
+            if settings.sequence == "lstm":
+                top = BiLSTM(given, width, settings.dropout)
+            else:
+                top = SelfAttention(given, width, settings.heads, settings.dropout)
         if settings.graph != "none":
             path = GraphPath(
                 width=width,
@@ -151,6 +150,9 @@ class Reader:
         else:
             for graph in graphs:
                 apply_controls(graph, self.settings)
+        if self.table is not None:
+            for graph, x in zip(graphs, self.table([g["word"].text for g in graphs]), strict=True):
+                graph["word"].x = torch.from_numpy(x)
         if self.encoder is None:
             return [
                 add_pieces(graph, _vector_pieces(graph, len(document.rows)))
@@ -171,9 +173,11 @@ class Reader:
         return graphs
 
     def _anchor_pairs(self, documents: Sequence[Document]) -> list[Pair]:
-        if not self.settings.anchor_share():
-            return []
-        texts = getattr(self.settings, "anchors", None) or ANCHORS
+        """Each target shifts the states in its own way, which a probe mistakes for stance.
+
+        Reading the target beside texts about nothing measures that shift with no text on it.
+        """
+        texts = getattr(self.settings, "anchors", ()) if self.settings.anchor_share() else ()
         hypotheses = dict.fromkeys(document.hypothesis for document in documents)
         return [(text, hypothesis) for hypothesis in hypotheses for text in texts]
 

@@ -1,5 +1,6 @@
 """Every setting of the estimators, with its default. Reading them imports no torch."""
 
+import re
 import tomllib
 from collections.abc import Callable, Iterable, Mapping
 from dataclasses import dataclass, fields
@@ -9,6 +10,7 @@ from typing import Annotated, Any, Literal, TypeVar
 from annotated_types import Ge, Gt, Le, Lt
 from pydantic import TypeAdapter, ValidationError
 
+from graphbias.models.languages import ANY, defaults_for, implied_language
 from graphs.support.errors import UserError, suggest
 
 Count = Annotated[int, Ge(1)]
@@ -19,15 +21,18 @@ Weight = Annotated[float, Ge(0), Lt(1e9)]
 Label = str | int | float | bool
 
 VECTORS = "vectors"
-"""The name of the paper's encoder: the parser's word vectors under a BiLSTM."""
+"""The name of the papers' encoder: static word vectors under a BiLSTM, or under attention."""
 
 
 @dataclass(kw_only=True, repr=False, eq=False)
 class Settings:
     """What all the estimators share. docs/settings.md describes each one."""
 
-    encoder: str = "FacebookAI/roberta-base"
+    language: str = "auto"
+    encoder: str = "auto"
     revision: str | None = None
+    vectors: str | None = None
+    sequence: Literal["lstm", "attention"] = "lstm"
     depth: Count | Literal["all"] = 10
     tune_layers: Natural | Literal["all"] = 0
     max_length: Annotated[int, Ge(32)] = 512
@@ -38,7 +43,8 @@ class Settings:
     probe_c: Positive | Literal["auto"] = "auto"
 
     graph: Literal["default", "paper", "none"] = "default"
-    parser: str = "en_core_web_sm"
+    parser: str = "auto"
+    min_texts: Count = 1
     edges: Literal["dependency", "none", "shuffled"] = "dependency"
     weights: Literal["pragmatics", "uniform", "in-target", "cross-target"] = "pragmatics"
     unseen_share: Share = 0.3
@@ -65,8 +71,29 @@ class Settings:
     def anchor_share(self) -> float:
         return 0.0
 
+    def follow_language(self) -> None:
+        """Settle the language, and each setting that was left to it."""
+        if self.language == "auto":
+            self.language = implied_language(self.encoder, self.parser, self.graph != "none")
+        defaults = defaults_for(self.language)
+        if self.encoder == "auto":
+            self.encoder = defaults.text_encoder
+        if self.parser == "auto":
+            self.parser = defaults.parser or "auto"
+
     def conflicts(self) -> Iterable[str]:
         """What is wrong with the settings taken together."""
+        if self.language != ANY and not re.fullmatch("[a-z]{2}", self.language):
+            yield f"language is {self.language!r}. Give a two-letter code, such as de, or any."
+        elif self.parser == "auto" and self.graph != "none":
+            yield (
+                f"language={self.language} has no parser of its own. Install a spaCy pipeline for "
+                "it and name it with parser=NAME, or set graph=none."
+            )
+        if self.encoder != VECTORS and (self.vectors or self.sequence != "lstm"):
+            yield "vectors and sequence are for static word vectors: they need encoder=vectors."
+        if self.sequence == "attention" and self.channels % 2:
+            yield f"channels ({self.channels}) must be even for sequence=attention."
         if self.channels % self.heads:
             yield f"channels ({self.channels}) must be a multiple of heads ({self.heads})."
         if self.graph == "none" and self.probe == "none":
@@ -84,11 +111,10 @@ class TextSettings(Settings):
 
 @dataclass(kw_only=True, repr=False, eq=False)
 class StanceSettings(Settings):
-    encoder: str = "MoritzLaurer/deberta-v3-base-zeroshot-v2.0"
     depth: Count | Literal["all"] = "all"
     probe: Literal["mean", "first+mean", "none"] = "first+mean"
     probe_c: Positive | Literal["auto"] = 0.001
-    hypothesis: str = "The author supports {target}."
+    hypothesis: str = "auto"
     anchors: list[str] | None = None
     anchor: Annotated[float, Ge(0), Le(1)] | Literal["auto"] = "auto"
     transfer: Annotated[float, Ge(0), Le(1)] | Literal["auto"] = "auto"
@@ -96,6 +122,16 @@ class StanceSettings(Settings):
     phrases: dict[str, str] | None = None
     favor: Label | None = None
     against: Label | None = None
+
+    def follow_language(self) -> None:
+        chosen = self.encoder != "auto"
+        super().follow_language()
+        defaults = defaults_for(self.language)
+        if not chosen:
+            self.encoder = defaults.stance_encoder
+        if self.hypothesis == "auto":
+            self.hypothesis = defaults.hypothesis
+        self.anchors = self.anchors or list(defaults.anchors)
 
     def anchor_share(self) -> float:
         usable = self.tune_layers == 0 and self.probe != "none"
@@ -135,7 +171,7 @@ S = TypeVar("S", bound=Settings)
 
 
 def check_settings(kind: type[S], values: Mapping[str, Any]) -> S:
-    """The settings, or one error that lists all that is wrong with them."""
+    """The settings with the language's defaults filled in, or one error for all that is wrong."""
     types: dict[str, Any] = {field.name: field.type for field in fields(kind)}
     checked, problems = {}, []
     for name, value in values.items():
@@ -149,6 +185,7 @@ def check_settings(kind: type[S], values: Mapping[str, Any]) -> S:
             wanted = ", or ".join(e["msg"].removeprefix("Input should ") for e in error.errors())
             problems.append(f"{name} is {value!r}. It should {wanted}.")
     settings = kind(**checked)
+    settings.follow_language()
     if problems := problems or list(settings.conflicts()):
         raise UserError("\n".join(problems))
     return settings

@@ -11,8 +11,9 @@ import numpy as np
 from safetensors import SafetensorError
 from safetensors import torch as safetensors
 
-from graphbias.models.folders import BUILDER, DESCRIPTION, WEIGHTS, check_model_folder
+from graphbias.models.folders import BUILDER, DESCRIPTION, WEIGHTS, check_model_folder, find_model
 from graphbias.models.identity import describe
+from graphbias.models.languages import ENGLISH
 from graphbias.models.reader import Reader
 from graphbias.models.settings import SETTINGS, check_settings
 from graphbias.training.devices import seeded
@@ -20,7 +21,7 @@ from graphs import DocumentGraphBuilder
 from graphs.support.atomic import atomic_path
 from graphs.support.errors import UserError
 
-FORMAT = 1
+FORMAT = 2
 ESTIMATORS = {"stance": "StanceClassifier", "text": "TextClassifier", "bias": "BiasDetector"}
 # These belong to the machine at hand, so a loaded model chooses them anew.
 _LOCAL = {"device": "auto", "precision": "auto"}
@@ -60,16 +61,13 @@ def load(
     encoder: str | Path | None = None,
     layer: Callable[[int], Any] | None = None,
 ) -> Any:
-    """The estimator that was saved to ``folder``.
+    """The estimator that was saved to ``folder``, or the ready-made ``stance`` or ``bias``.
 
     Args:
-        encoder: the encoder's folder, if it was trained on one that has since moved.
+        encoder: the encoder's folder or the file of word vectors, if it has moved since training.
         layer: the factory that it was trained with, if any, since a folder holds no code.
     """
-    folder = Path(folder)
-    if not (folder / DESCRIPTION).is_file():
-        problem = f"has no {DESCRIPTION}" if folder.exists() else "doesn't exist"
-        raise UserError(f"{folder} {problem}. Give a folder that `graphbias train` wrote.")
+    folder = find_model(folder)
     changes = {"device": device, "precision": precision, "layer": layer}
     try:
         return _rebuild(folder, changes | ({"encoder": str(encoder)} if encoder else {}))
@@ -96,10 +94,16 @@ def _rebuild(folder: Path, changes: dict[str, Any]) -> Any:
             f"The model in {folder} was trained with the layer {name.partition('@')[0]}. "
             "Open it from Python, with graphbias.load(folder, layer=...)."
         )
+    if saved["settings"].get("vectors") and "encoder" in changes:
+        changes["vectors"] = changes.pop("encoder")
+    if saved["format"] == 1:  # It names no language, which then follows from its parser.
+        saved["fitted"]["seen_"] = None
+        if saved["kind"] == "stance" and not saved["settings"]["anchors"]:
+            saved["settings"]["anchors"] = list(ENGLISH.anchors)
     values = saved["settings"] | changes
     settings = check_settings(SETTINGS[saved["kind"]], values)
     builder = None if settings.graph == "none" else DocumentGraphBuilder.load(folder / BUILDER)
-    model = estimator_class(saved["kind"])(**values)
+    model = estimator_class(saved["kind"])(**vars(settings))
     classes = saved["classes"]
     model.classes_ = np.array(classes, dtype=object if isinstance(classes[0], str) else None)
     model.reader_ = Reader.open(settings, builder)

@@ -6,6 +6,7 @@ from typing import Any
 import torch
 from torch import Tensor, nn
 from torch.nn.utils.rnn import pack_sequence, pad_sequence, unpack_sequence
+from torch_geometric.nn import PositionalEncoding
 
 from graphbias.nn.packed import packed_layers, runs_of
 from graphbias.nn.precision import Precision
@@ -95,3 +96,21 @@ class BiLSTM(nn.Module):
         passages = list(self.dropout(x.float()).split(list(lengths)))
         states, _ = self.lstm(pack_sequence(passages, enforce_sorted=False))
         return torch.cat(unpack_sequence(states))
+
+
+class SelfAttention(nn.Module):
+    """Dropout on word vectors, sinusoidal positions, and one Transformer layer over a passage."""
+
+    def __init__(self, width: int, hidden: int, heads: int, dropout: float) -> None:
+        super().__init__()
+        self.project = nn.Sequential(
+            nn.Dropout(dropout), nn.Linear(width, hidden), nn.LayerNorm(hidden)
+        )
+        self.positions = PositionalEncoding(hidden)
+        self.layer = nn.TransformerEncoderLayer(hidden, heads, 2 * hidden, 0.0, batch_first=True)
+
+    def forward(self, x: Tensor, lengths: Sequence[int]) -> Tensor:
+        x = pad_sequence(list(self.project(x.float()).split(list(lengths))), batch_first=True)
+        places = torch.arange(x.size(1), device=x.device)
+        mask = places < torch.tensor(lengths, device=x.device)[:, None]
+        return self.layer(x + self.positions(places), src_key_padding_mask=~mask)[mask]

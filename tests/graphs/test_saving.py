@@ -69,7 +69,7 @@ assert not {{"spacy", "torch", "sklearn"}} & set(sys.modules)
         ("builder.json", lambda data: data[:50], "damaged"),
         ("builder.json", lambda data: b"[]", "damaged"),
         ("builder.json", lambda data: data.replace(b"naps", b"nips"), "damaged"),
-        ("builder.json", lambda data: data.replace(b'"format": 1', b'"format": 9'), "Upgrade"),
+        ("builder.json", lambda data: data.replace(b'"format": 2', b'"format": 9'), "Upgrade"),
         ("words.safetensors", lambda data: data[:-1] + b"\xff", "damaged"),
     ],
 )

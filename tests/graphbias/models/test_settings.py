@@ -37,6 +37,7 @@ EFFECTS = {
     "seed": 1,
     "hypothesis": "{target} is a great idea",
     "anchor": 0,
+    "min_texts": 10,
     "anchors": ["the budget"],
 }
 DEPENDENT = [
@@ -78,7 +79,7 @@ def test_settings_that_need_another_have_an_effect(probabilities, base, changes)
 
 def test_no_setting_goes_untested():
     elsewhere = {"encoder", "revision", "device", "parser", "patience", "phrases"}
-    elsewhere |= {"spread", "transfer"}
+    elsewhere |= {"spread", "transfer", "language", "vectors", "sequence"}
     tested = {*EFFECTS, *elsewhere, *(name for _, changes in DEPENDENT for name in changes)}
     assert {field.name for field in fields(StanceSettings)} == tested
 
