@@ -60,7 +60,8 @@ def anno_lexical(sources: Sources) -> pd.DataFrame:
     parts = []
     for split in ("train", "dev", "test"):
         path = sources.file(f"anno_lexical/anno-lexical-{split}.parquet")
-        rows = pd.read_parquet(path, columns=["text", "label"]).astype(str)
+        rows = pd.read_parquet(path, columns=["text", "label", "source_name"]).astype(str)
+        rows = rows.rename(columns={"source_name": "outlet"})
         parts.append(numbered(rows.assign(label=rows["label"].map(_LABELS)), split, split=split))
     return pd.concat(parts, ignore_index=True)
 

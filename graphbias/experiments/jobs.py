@@ -30,9 +30,11 @@ class Job:
     seed: int
     train: pd.Series
     tests: list[tuple[Cell, Split]]
+    save_to: Path | None = None
 
     def pending(self) -> list[tuple[Cell, Split]]:
-        return [(cell, split) for cell, split in self.tests if not cell.finished]
+        unsaved = self.save_to is not None and not self.save_to.exists()
+        return [(cell, split) for cell, split in self.tests if unsaved or not cell.finished]
 
 
 @dataclass(frozen=True)
@@ -101,6 +103,8 @@ def _finish(job: Job, rows: pd.DataFrame, scheme: Scheme, metric: str, checkpoin
         details |= {"chose": chose} if chose else {}
         seconds, started = time.perf_counter() - started, time.perf_counter()
         cell.write(predictions, details | {"seconds": seconds, "train_rows": int(job.train.sum())})
+    if job.save_to is not None:
+        model.save(job.save_to)
 
 
 @contextmanager

@@ -1,5 +1,6 @@
 """Which rows are trained on and which are tested. Splits don't depend on the seeds."""
 
+import re
 from collections.abc import Iterator
 from dataclasses import dataclass, field
 from itertools import permutations
@@ -25,6 +26,7 @@ class Split:
     test: np.ndarray
     published: bool = False
     shots: np.ndarray | bool = False  # Training rows that no sampling may take away.
+    barred: np.ndarray | np.bool_ = np.False_  # Rows that not even added data may bring.
     about: dict[str, Any] = field(default_factory=dict)
 
 
@@ -48,11 +50,12 @@ def make_splits(rows: pd.DataFrame, recipe: Recipe) -> list[Split]:
         )
     for split in splits:
         _narrow(split, rows, data)
-        split.train = split.train | ~main | split.shots
+        split.train = (split.train | ~main | split.shots) & ~split.barred
     every_test = np.any([split.test for split in splits], axis=0)
     for split in splits:
-        # The parts of a holdout share one model, so it must have seen none of them.
-        _remove_repeats(split, rows, every_test if protocol.name == "holdout" else split.test)
+        # The splits of these protocols share one model, so it must have seen none of them.
+        shared = protocol.name in ("holdout", "unseen")
+        _remove_repeats(split, rows, every_test if shared else split.test)
         if not (split.train.any() and split.test.any()):
             side = "train on" if split.test.any() else "test on"
             raise UserError(f"The split {split.name} has no rows to {side}. Check the protocol.")
@@ -107,6 +110,16 @@ def _splits(rows: pd.DataFrame, main: np.ndarray, protocol: Protocol) -> Iterato
         for name in parts[testable].unique():
             yield Split(name or "(blank)", trainable, testable & (parts == name).to_numpy(), True)
         return
+    if protocol.name == "unseen":
+        values = rows[str(protocol.by)]
+        barred = _barred(values, protocol.unseen)
+        for name in protocol.unseen:
+            # Added data is tested only on a value that the main data lacks.
+            among = testable if (values[main] == name).any() else ~main
+            yield Split(
+                name, trainable & ~barred, among & (values == name).to_numpy(), barred=barred
+            )
+        return
     targets = rows["target"][main].unique().tolist()
     least = 1 if published else 2
     if protocol.name != "pairs" and not (least <= len(targets) <= _MOST_TARGETS and all(targets)):
@@ -136,6 +149,13 @@ def _splits(rows: pd.DataFrame, main: np.ndarray, protocol: Protocol) -> Iterato
             yield Split(target, train, test & ~repeats(rows, shots), shots=shots)
         else:
             yield Split(target, train, test, published)
+
+
+def _barred(values: pd.Series, unseen: dict[str, list[str]]) -> np.ndarray:
+    """The rows whose value is an unseen one, holds one of its words, or is unknown."""
+    words = {word.casefold() for own in unseen.values() for word in own}
+    alike = [v for v in values.unique() if words & set(re.findall(r"\w+", v.casefold()))]
+    return values.isin([*unseen, *alike, ""]).to_numpy()
 
 
 def _sides(rows: pd.DataFrame, main: np.ndarray, share: float) -> np.ndarray:

@@ -21,7 +21,8 @@ Sweep = dict[str, Annotated[list[Any], Field(min_length=1)]]
 # The keys of [protocol] that only some protocols read.
 _READ_BY = {
     "pairs": ["pairs"],
-    "by": ["folds", "holdout"],
+    "by": ["folds", "holdout", "unseen"],
+    "unseen": ["unseen"],
     "folds": ["folds"],
     "repeats": ["folds"],
     "shots": ["k-shot"],
@@ -48,13 +49,14 @@ class Data(Strict):
 
 
 class Protocol(Strict):
-    name: Literal["pairs", "matrix", "leave-one-out", "in-target", "k-shot", "folds", "holdout"] = (
-        "holdout"
-    )
+    name: Literal[
+        "pairs", "matrix", "leave-one-out", "in-target", "k-shot", "folds", "holdout", "unseen"
+    ] = "holdout"
     pairs: list[Annotated[list[str], Field(min_length=2, max_length=2)]] = []
     rows: Literal["all", "published"] = "all"
     evaluate: Literal["test", "dev"] = "test"
     by: str | None = None
+    unseen: dict[str, list[str]] = {}
     folds: Annotated[int, Field(ge=2)] = 5
     repeats: Count = 1
     shots: Count = 8
@@ -72,6 +74,7 @@ class Recipe(Strict):
     variants: Names = ["full", "probe"]
     show: Annotated[int, Field(ge=0)] = 0
     tensorboard: bool = False
+    save: bool = False
     data: Data = Data()
     protocol: Protocol = Protocol()
     model: dict[str, Any] = {}
@@ -147,6 +150,8 @@ def _conflicts(recipe: Recipe) -> Iterator[str]:
         yield "data.columns names the columns of your own file. Give data.path, or leave it out."
     if both := sorted(data.added.keys() & data.benchmark):
         yield f"{both[0]} is in both data.benchmark and data.added. Leave one out."
+    if protocol.name == "unseen" and not (protocol.by and protocol.unseen):
+        yield "The protocol unseen needs protocol.by, and its values to test in protocol.unseen."
     for key, readers in _READ_BY.items():
         if key in protocol.model_fields_set and protocol.name not in readers:
             yield (

@@ -21,6 +21,7 @@ from graphbias.experiments.jobs import Failure, Job, warm_up, work
 from graphbias.experiments.protocols import Split, make_splits
 from graphbias.experiments.recipe import Recipe, load_recipe
 from graphbias.experiments.variants import resolve_variants
+from graphbias.models.base import GraphEstimator
 from graphbias.models.folders import check_output_folder
 from graphbias.models.inputs import classes_of
 from graphbias.models.sentence_labels import biased_class
@@ -145,7 +146,9 @@ def _lay_out(
                 label = f"{label.strip('-')}-{fingerprint(key, tested, split.name, name)[:12]}"
                 cells.append({"split": split.name, "variant": name, "seed": seed, "name": label})
                 shared = (name, key, entrant.variant.unlabeled and split.name)
-                job = jobs.setdefault(shared, Job(entrant, seed, train, []))
+                saved = plan.save and isinstance(entrant.estimator, GraphEstimator)
+                save_to = folder / "models" / label if saved else None
+                job = jobs.setdefault(shared, Job(entrant, seed, train, [], save_to))
                 job.tests.append((Cell(split.name, name, seed, folder / "cells" / label), split))
     manifest = {
         "run_format": runs.FORMAT,

@@ -128,3 +128,19 @@ def test_a_published_splits_overlap_is_counted(public_data):
     assert (split.train == ~split.test).all()
     assert split.about["overlap"] == texts[split.train].isin(texts[split.test]).sum() > 0
     assert split.about["removed"] == 0
+
+
+@pytest.mark.parametrize(
+    ("name", "column", "pattern"),
+    [
+        ("ready-stance", "target", "abortion|hillary|clinton|bernie|^LA$|^HC$"),
+        ("ready-bias", "outlet", "fox|msnbc|usa.today|huffpost|^$"),
+    ],
+)
+def test_unseen_values_reach_training_under_no_name(public_data, name, column, pattern):
+    rows, splits = lay_out(name)
+    assert set(rows["corpus"][splits[0].train]) == set(rows["corpus"])
+    for split in splits:
+        assert np.array_equal(split.train, splits[0].train)
+        assert set(rows[column][split.test]) == {split.name}
+    assert not rows[column][splits[0].train].str.contains(pattern, case=False).any()

@@ -7,6 +7,7 @@ from collections import Counter
 import pytest
 from sklearn.dummy import DummyClassifier
 
+import graphbias
 from graphbias import StanceClassifier
 from graphbias.experiments.cells import Entrant
 from graphbias.experiments.runner import CellsFailed
@@ -156,3 +157,11 @@ def test_the_folder_says_where_its_results_came_from(run, files, tiny, tmp_path)
     events = EventAccumulator(str(tmp_path / "run" / "tensorboard" / cell.folder.name)).Reload()
     logged = [event.value for event in events.Scalars("training/loss")]
     assert logged == pytest.approx([epoch["loss"] for epoch in cell.details()["history"]])
+
+
+def test_a_saved_model_gives_its_cells_predictions(run, posts):
+    run("variants=full,majority")
+    result = run("variants=full,majority", "save=true")
+    (folder,) = (result.folder / "models").iterdir()
+    said = graphbias.load(folder).predict(posts[posts["target"] == "road tolls"])
+    assert said.tolist() == result.cells[0].predictions()["prediction"].tolist()
