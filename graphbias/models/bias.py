@@ -1,6 +1,7 @@
 """Media bias in context: a label, a type and cue words for each sentence (HierBias)."""
 
-from collections.abc import Hashable, Iterator
+from collections.abc import Hashable, Iterator, Sequence
+from dataclasses import replace
 from itertools import islice
 from pathlib import Path
 from typing import Any, Self
@@ -8,7 +9,7 @@ from typing import Any, Self
 import numpy as np
 import pandas as pd
 import torch
-from torch_geometric.data import HeteroData
+from torch_geometric.data import Batch, HeteroData
 
 from graphbias.models.base import GraphEstimator, Supervision, document_groups
 from graphbias.models.calibration import calibrate, calibrated
@@ -33,7 +34,14 @@ class BiasDetector(GraphEstimator, BiasSettings):
     optional = ("doc_id", "target")
     by_sentence = True
     extras = ("predicted_type", "predicted_cues")
-    stored = (*GraphEstimator.stored, "biased_", "calibration_", "cue_calibration_", "types_")
+    stored = (
+        *GraphEstimator.stored,
+        "biased_",
+        "calibration_",
+        "cue_calibration_",
+        "types_",
+        "alone_",
+    )
 
     def fit(
         self,
@@ -72,7 +80,9 @@ class BiasDetector(GraphEstimator, BiasSettings):
             settings.alpha * taught.any(), settings.beta * taught.any(), settings.gamma * any(spans)
         )
 
-        reader = Reader.open(settings)
+        # Without articles to learn from, the weights for context and position would stay random.
+        self.alone_ = all(len(document.rows) == 1 for document in known.documents)
+        reader = Reader.open(replace(settings, context="none") if self.alone_ else settings)
         labels = list(_by_document(biased.tolist(), known))
         examples = reader.fit_read(known.documents, labels, document_groups(known), [])
         give_units(examples, "types", torch.from_numpy(allowed))
@@ -142,6 +152,12 @@ class BiasDetector(GraphEstimator, BiasSettings):
                 article.rows.append(row)
                 article.target = article.target or target or None
         return list(articles.values())
+
+    def _collate(self, examples: Sequence[HeteroData]) -> Batch:
+        batch = super()._collate(examples)
+        if self.alone_ and "sentence" in batch.node_types:
+            batch["sentence"].position = torch.zeros_like(batch["sentence"].position)
+        return batch
 
     def _probabilities(self, logits: Any) -> np.ndarray:
         biased = calibrated(_odds(logits), self.calibration_)

@@ -141,3 +141,11 @@ def test_cues_match_whole_words(cues, expected):
 def test_types_may_be_named_doubled_or_missing():
     allowed = allowed_types(["Loaded language", "in+LL", None, ["SR"]])
     assert allowed.astype(int).tolist() == [[1, 0, 0, 0], [1, 0, 1, 0], [0, 0, 0, 0], [0, 0, 0, 1]]
+
+
+def test_a_model_that_never_saw_an_article_reads_each_sentence_alone(tiny, sentences, tmp_path):
+    BiasDetector(**tiny).fit(sentences["text"], sentences["label"]).save(tmp_path / "model")
+    model, article = graphbias.load(tmp_path / "model"), sentences[:30].assign(doc_id="one")
+    assert np.allclose(
+        model.predict_proba(article), model.predict_proba(article["text"]), atol=1e-6
+    )
