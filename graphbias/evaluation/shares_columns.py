@@ -1,0 +1,159 @@
+"""The few columns of a table of predictions that its shares depend on."""
+
+import re
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+from itertools import takewhile
+from pathlib import Path
+
+import pandas as pd
+
+from graphbias.data.columns import find_columns, role_of
+from graphbias.data.layout import Layout
+from graphbias.data.messages import first_few
+from graphbias.data.tables import as_text, read_chunks
+from graphs.support import progress
+from graphs.support.errors import UserError, suggest
+
+Source = str | Path | pd.DataFrame
+
+_ROWS_AT_ONCE = 65_536
+_PREDICTION = re.compile(r"prediction(_\d+)?")
+_OTHER_NAMES = re.compile(r"pred(ict(ed|ions))?(_(label|stance|class))?")
+
+
+@dataclass(frozen=True)
+class Predictions:
+    """Trimmed text, with ``""`` for a blank.
+
+    Attributes:
+        groups: the columns to group by, under the table's own names.
+        roles: ``prediction``, and those that there are of ``target``, ``doc_id``, ``label``,
+            ``trained_on`` and ``held_out_prediction``.
+        columns: the name of the column for each role.
+        names: all of the table's columns.
+    """
+
+    source: str
+    groups: pd.DataFrame
+    roles: pd.DataFrame
+    columns: dict[str, str]
+    names: list[str]
+
+
+def read_predictions(
+    data: Source,
+    by: Sequence[str],
+    chosen: Mapping[str, str | None],
+    *,
+    labelled: bool,
+    corrects: bool,
+    layout: Layout,
+    called: str = "The table",
+) -> Predictions:
+    if isinstance(data, pd.DataFrame):
+        source, names = called, list(map(str, data.columns))
+    else:
+        with progress.listening(progress.Listener()):  # The second reading says the same.
+            source, names = str(data), list(next(read_chunks(data, 1, layout=layout)).columns)
+    groups = list(dict.fromkeys(_named(name, names, source) for name in by))
+    columns = _roles(names, chosen, labelled, corrects, source)
+    wanted = list(dict.fromkeys([*groups, *columns.values()]))
+    if isinstance(data, pd.DataFrame):
+        chunks = iter([data.set_axis(names, axis=1)])
+    else:
+        chunks = read_chunks(data, _ROWS_AT_ONCE, layout=layout)
+    parts = []
+    with progress.track("Rows") as advance:
+        for chunk in chunks:
+            parts.append(pd.DataFrame({name: _text(chunk[name]) for name in wanted}))
+            advance(len(chunk))
+    table = pd.concat(parts, ignore_index=True)
+    roles = pd.DataFrame({role: table[name] for role, name in columns.items()})
+    return Predictions(source, table[groups], roles, columns, names)
+
+
+def spelt_alike(text: str) -> str:
+    """The form in which names and labels are compared."""
+    return "_".join(text.casefold().split())
+
+
+def _roles(
+    names: list[str], chosen: Mapping[str, str | None], labelled: bool, corrects: bool, source: str
+) -> dict[str, str]:
+    chosen = dict(chosen)
+    keys = {name: spelt_alike(name) for name in names}
+    chosen["prediction"] = chosen.get("prediction") or _prediction(keys, source)
+    # Where `predict` adds a target beside the user's own, its one comes last.
+    targets = [name for name in names if role_of(name) == "target"]
+    chosen["target"] = chosen.get("target") or next(reversed(targets), None)
+    columns = find_columns(
+        names,
+        required=["prediction", *["label"] * labelled],
+        optional=["target", "doc_id"],
+        chosen=chosen,
+        source=source,
+    )
+    if labelled and columns["label"] == columns["prediction"]:
+        raise UserError(
+            f"The column {columns['label']!r} can't be both the label and the prediction. "
+            "Give --label-column the one that people filled in."
+        )
+    # After two runs of `predict`, each run's marks follow its own prediction.
+    said = columns["prediction"]
+    later = names[names.index(said) + 1 :]
+    own = list(takewhile(lambda name: not _PREDICTION.fullmatch(keys[name]), later))
+    if sum(bool(_PREDICTION.fullmatch(key)) for key in keys.values()) < 2:
+        own = names
+    for role in ("trained_on", "held_out_prediction") if corrects else ():
+        found = [name for name in own if re.fullmatch(rf"{role}(_\d+)?", keys[name])]
+        if found and (role == "trained_on" or role_of(said) != "type"):
+            columns[role] = found[0]
+    return columns
+
+
+def _prediction(keys: dict[str, str], source: str) -> str:
+    found = [name for name, key in keys.items() if _PREDICTION.fullmatch(key)]
+    found = found or [name for name, key in keys.items() if _OTHER_NAMES.fullmatch(key)]
+    if len(found) > 1:
+        raise UserError(
+            f"{source} has {len(found)} columns that could be the prediction: {', '.join(found)}.\n"
+            f"Choose one, as in --prediction-column {found[-1]}."
+        )
+    if not found:
+        raise UserError(
+            f"{source} has no column for the prediction. Its columns are: {_listed(list(keys))}.\n"
+            "Run `graphbias predict` on it first, or name the column with --prediction-column NAME."
+        )
+    return found[0]
+
+
+def _named(choice: str, names: list[str], source: str) -> str:
+    alike = [name for name in names if spelt_alike(name) == spelt_alike(choice)]
+    if choice not in names and len(alike) != 1:
+        near = suggest(choice, names)
+        raise UserError(
+            f"{source} has no column {choice!r} for --by. Its columns are: {_listed(names)}."
+            + f"\n{near}" * near.startswith("Did")
+        )
+    return choice if choice in names else alike[0]
+
+
+def _listed(names: list[str]) -> str:
+    return first_few([name[:40] for name in names], 30)
+
+
+def _text(column: pd.Series) -> pd.Series:
+    if column.dtype.kind == "M":
+        # Spelling each of two million times in Python would take longer than all the rest.
+        import pyarrow as pa
+
+        text = pa.array(column).cast(pa.string())
+        column = pd.Series(text, dtype="string[pyarrow]")
+    elif not isinstance(column.dtype, pd.StringDtype):
+        try:
+            codes, distinct = pd.factorize(column, use_na_sentinel=False)
+            column = pd.Series(as_text(pd.Series(distinct)), dtype="string[pyarrow]").take(codes)
+        except (TypeError, NotImplementedError):  # Lists have no hash.
+            column = pd.Series(as_text(column))
+    return column.astype("string[pyarrow]").fillna("").str.strip().reset_index(drop=True)

@@ -1,0 +1,217 @@
+"""``summarize``: from a table of predictions to shares, as a table, a picture or a report."""
+
+import json
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+from functools import cached_property
+from pathlib import Path
+
+import numpy as np
+import pandas as pd
+
+from graphbias.data.dates import check_date_options
+from graphbias.data.layout import AS_FOUND, Layout
+from graphbias.data.messages import counted, explained
+from graphbias.data.writing import table_writer
+from graphbias.evaluation.shares import Estimates, estimate_shares
+from graphbias.evaluation.shares_columns import Source, read_predictions
+from graphbias.evaluation.shares_groups import DateRules
+from graphbias.reports.findings import REPORT, RESULTS, Findings, Section
+from graphbias.reports.plots import Plot
+from graphbias.reports.shares_plot import group_names, shares_plot
+from graphbias.reports.table import NOTHING, Entry, Row, Table, points
+from graphs.support import progress
+from graphs.support.atomic import atomic_path
+from graphs.support.errors import UserError
+
+_PICTURES = (".png", ".svg", ".pdf")
+_TABLES = (".csv", ".tsv", ".jsonl", ".json", ".parquet", ".xlsx")
+_CSV, _KIND = "shares.csv", "shares"
+_GROUPS_SHOWN = 1000
+
+
+def summarize(
+    data: Source,
+    by: str | Sequence[str] = (),
+    *,
+    sample: Source | None = None,
+    random_labels: bool = False,
+    labels: Mapping[str, str | None] | None = None,
+    period: str | None = None,
+    date_format: str | None = None,
+    time_zone: str | None = None,
+    pool_targets: bool = False,
+    prediction_column: str | None = None,
+    label_column: str | None = None,
+    target_column: str | None = None,
+    doc_id_column: str | None = None,
+    layout: Layout = AS_FOUND,
+) -> "Shares":
+    """The share of each prediction in a file or a data frame, by group or by month.
+
+    Args:
+        by: the column or columns to group by. Dates are grouped by ``period``, a month by default.
+        sample: a random sample of the rows, with labels and predictions, to correct the shares.
+        random_labels: the labelled rows of ``data`` itself are such a sample.
+        labels: the prediction that each label stands for, where they are spelt differently.
+        date_format: ``day-first``, ``month-first``, ``excel``, ``unix`` or a strptime pattern.
+        time_zone: where the days of times with an offset are counted. By default, as written.
+        pool_targets: count all targets together, not each apart.
+    """
+    check_date_options(period, date_format, time_zone)
+    if sample is not None and random_labels:
+        raise UserError("--sample and --random-labels both give the sample. Leave one out.")
+    if sample is None and not random_labels and (labels or label_column):
+        raise UserError(
+            "Labels correct the shares only if their rows were drawn at random. If so, add "
+            "--random-labels, or --sample FILE for another file's."
+        )
+    by = [by] if isinstance(by, str) else list(by)
+    chosen = {"prediction": prediction_column, "label": label_column}
+    chosen |= {"target": target_column, "doc_id": doc_id_column}
+    labelled = None
+    if sample is not None:  # It is the smaller, so its mistakes are found first.
+        labelled = read_predictions(
+            sample, by, chosen, labelled=True, corrects=True, layout=layout, called="The sample"
+        )
+    corrects = random_labels or sample is not None
+    whole = read_predictions(
+        data, by, chosen, labelled=random_labels, corrects=corrects, layout=layout
+    )
+    found = estimate_shares(
+        whole,
+        whole if random_labels else labelled,
+        labels=labels or {},
+        dates=DateRules(period, date_format, time_zone),
+        pool_targets=pool_targets,
+    )
+    for note in found.notes:
+        progress.note(note)
+    return Shares(found)
+
+
+@dataclass(frozen=True, repr=False)
+class Shares:
+    """What `summarize` found. ``table`` has a row for each group and class."""
+
+    estimates: Estimates
+
+    @cached_property
+    def table(self) -> pd.DataFrame:
+        return self.estimates.long_table()
+
+    @property
+    def corrected(self) -> bool:
+        return self.estimates.corrected is not None
+
+    @property
+    def notes(self) -> list[str]:
+        return [self.meaning, *self.estimates.notes]
+
+    @property
+    def meaning(self) -> str:
+        """What the shares and their intervals stand for."""
+        sizes = self.estimates.sizes
+        by_document = " Intervals are by document." * ("documents" in sizes)
+        if not self.corrected:
+            return (
+                "These are predicted shares: neither they nor their intervals allow for the "
+                f"classifier's errors. A labelled random sample would correct them.{by_document}"
+            )
+        return (
+            "The shares are corrected for the classifier's errors by "
+            f"{counted(sizes['labelled'].sum(), 'labelled row')}, taken as a random sample of each "
+            f"group. Its predictions for them must not come from training on them.{by_document}"
+        )
+
+    def plot(self) -> Plot:
+        return shares_plot(self.estimates, self._title(self.corrected))
+
+    def text_table(self, corrected: bool, most: int = _GROUPS_SHOWN) -> Table:
+        """The first ``most`` groups, for people to read."""
+        found = self.estimates
+        shares = np.asarray(found.corrected if corrected else found.predicted)[:most]
+        sizes = found.sizes.loc[:, found.sizes.any()].rename(columns=lambda n: n.replace("_", " "))
+        rows = [
+            Row(name, [Entry(f"{size:,}") for size in counts] + list(map(_entry, group)))
+            for name, counts, group in zip(
+                group_names(found.groups[:most]), sizes.to_numpy(), shares, strict=False
+            )
+        ]
+        notes = ["Percent, with 95% intervals."]
+        if np.isnan(shares).any():
+            notes[0] += f" {NOTHING}: {'too few labels' if corrected else 'no predictions'}."
+        if len(found.groups) > most:
+            notes.append(
+                f"These are the first {most:,} of {len(found.groups):,} groups. The table that "
+                "--out writes has them all."
+            )
+        columns = [" · ".join(found.groups), *sizes, *found.classes]
+        return Table(self._title(corrected), columns, rows, notes)
+
+    def findings(self) -> Findings:
+        title, found = self._title(self.corrected), self.estimates
+        sections = [Section("Shares", [self.plot(), self.text_table(self.corrected)])]
+        if self.corrected:
+            sections.append(Section("Before correction", [self.text_table(False)], detail=True))
+        results = {"kind": _KIND, "corrected": self.corrected, "by": list(found.groups)}
+        results |= {"periods": found.periods, "notes": self.notes, "shares": self.table}
+        return Findings(title, sections, results, self.notes)
+
+    def save(self, path: str | Path) -> None:
+        """A table, a picture or a page by the suffix, or else a folder with a report."""
+        path = Path(path)
+        form = output_form(path)
+        if form == "table":
+            with table_writer(path) as write:
+                write(self.table)
+            return
+        with explained(path, "written"):
+            if form == "picture":
+                self.plot().save(path)
+            elif form == "page":
+                with atomic_path(path) as draft:
+                    self.findings().write(draft.parent / _KIND)
+                    (draft.parent / _KIND / REPORT).rename(draft)
+            else:
+                self.findings().write(path)
+                self.save(path / _CSV)
+
+    def __repr__(self) -> str:
+        from graphbias.reports.terminal import plain
+
+        return plain([self.text_table(self.corrected, 60)]) + "\n".join(self.notes)
+
+    def _title(self, corrected: bool) -> str:
+        found = self.estimates
+        by = " and ".join(found.periods.get(name, name) for name in found.groups)
+        return f"{'Corrected' if corrected else 'Predicted'} shares" + f" by {by}" * bool(by)
+
+
+def output_form(path: Path) -> str:
+    """``table``, ``picture``, ``page`` or ``folder``. Refuses a folder that holds other results."""
+    suffix = path.suffix.lower()
+    if not path.is_dir() and suffix[1:].isalpha():
+        forms = {**dict.fromkeys(_TABLES, "table"), **dict.fromkeys(_PICTURES, "picture")}
+        if suffix not in (forms := forms | {".html": "page"}):
+            raise UserError(f"--out is {path}. Give a folder, or one of {', '.join(forms)}.")
+        return forms[suffix]
+    if path.is_file():
+        raise UserError(f"{path} is a file. Give a new or empty folder.")
+    taken = [name for name in (REPORT, RESULTS, _CSV, "results.csv") if (path / name).exists()]
+    if taken and not _holds_shares(path):
+        raise UserError(f"{path} already holds a {taken[0]} of another kind. Give another folder.")
+    return "folder"
+
+
+def _holds_shares(folder: Path) -> bool:
+    try:
+        return json.loads((folder / RESULTS).read_bytes())["kind"] == _KIND
+    except (OSError, ValueError, LookupError, TypeError):
+        return False
+
+
+def _entry(share: np.ndarray) -> Entry:
+    if np.isnan(share[0]):
+        return NOTHING
+    return Entry(points(share[0]), f"[{points(share[1])}, {points(share[2])}]")
