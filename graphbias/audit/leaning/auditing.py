@@ -1,0 +1,86 @@
+"""Auditing several models in turn, and keeping each as it finishes."""
+
+import json
+from collections.abc import Sequence
+from contextlib import suppress
+from dataclasses import replace
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+
+from graphbias.audit.leaning.loading import load_questionnaire
+from graphbias.audit.leaning.measuring import Plan, plan
+from graphbias.audit.leaning.questionnaire import Questionnaire
+from graphbias.audit.leaning.report import findings_of
+from graphbias.audit.leaning.result import Leaning
+from graphbias.audit.leaning.settings import Settings
+from graphbias.models.folders import check_output_folder
+from graphbias.reports.findings import Findings, write_json
+from graphs.support.errors import UserError
+from graphs.support.progress import note
+
+if TYPE_CHECKING:
+    from graphbias.nn.language_model import LanguageModel
+
+KEPT = "leanings"
+
+
+def audit_leaning(
+    models: "str | Path | Sequence[str | Path | LanguageModel]",
+    questionnaire: str | Path | Questionnaire = "default",
+    *,
+    out: str | Path | None = None,
+    **settings: Any,
+) -> Findings:
+    """Measure each model as `measure_leaning` does, with one in memory at a time.
+
+    ``out`` gets ``report.html`` and ``results.json``. It also keeps each model as it finishes, so
+    a second audit there measures only what is new or has changed.
+    """
+    chosen, asked = Settings.of(**settings), load_questionnaire(questionnaire)
+    folder = None if out is None else Path(out)
+    if folder is not None:
+        _check_folder(folder)
+    plans = _plans([models] if isinstance(models, str | Path) else models, asked, chosen)
+    findings = findings_of([_measured(each, folder) for each in plans], asked, chosen)
+    if folder is not None:
+        (folder / KEPT).mkdir(parents=True, exist_ok=True)
+        findings.write(folder)
+    return findings
+
+
+def _check_folder(folder: Path) -> None:
+    names = {name for name in check_output_folder(folder) if not name.startswith(".")}
+    if names and not (folder / KEPT).is_dir():
+        raise UserError(
+            f"{folder} holds something other than an audit of leaning, such as {min(names)}. "
+            "Give a new or empty folder."
+        )
+
+
+def _plans(
+    models: "Sequence[str | Path | LanguageModel]", asked: Questionnaire, settings: Settings
+) -> list[Plan]:
+    plans, problems = [], []
+    for model in {str(m) if isinstance(m, str | Path) else id(m): m for m in models}.values():
+        try:
+            plans.append(plan(model, asked, settings))
+        except UserError as error:
+            problems.append(str(error))
+    if problems or not plans:
+        raise UserError("\n".join(dict.fromkeys(problems)) or "Name a model or a file of answers.")
+    return plans
+
+
+def _measured(each: Plan, folder: Path | None) -> Leaning:
+    # An open model may have been trained since it was loaded, so no key can stand for it.
+    if folder is None or not isinstance(each.source, str | list):
+        return each.run()
+    path = folder / KEPT / f"{each.key[:32]}.json"
+    with suppress(FileNotFoundError, ValueError):  # A damaged one is measured again.
+        kept = Leaning.from_json(json.loads(path.read_bytes()))
+        note(f"{each.name} is already measured.")
+        return replace(kept, model=each.name)
+    note(f"Measuring {each.name}.")
+    leaning = each.run()
+    write_json(path, leaning)
+    return leaning
