@@ -9,6 +9,7 @@ from torch import Tensor
 
 from graphbias.nn.language_model import LanguageModel
 from graphbias.nn.prompting import Tokens, batches, padded, prompt_tokens, with_blank
+from graphbias.nn.vocabulary_head import VocabularyHead
 from graphs.support.errors import UserError
 from graphs.support.progress import track
 
@@ -103,17 +104,18 @@ def _continued(
 
 
 def _fills(lm: LanguageModel, asked: list[tuple[Tokens, int]]) -> Iterator[tuple[int, Tensor]]:
+    head = VocabularyHead(lm)
     with track("Asking", len(asked)) as advance:
         for places in batches([len(tokens) for tokens, _ in asked], _TOKENS_A_BATCH):
             inputs = padded(lm, [asked[place][0] for place in places])
             spots = [(row, asked[place][1]) for row, place in enumerate(places)]
-            yield from zip(places, _log_p(lm, inputs, spots), strict=True)
+            yield from zip(places, head.log_p(inputs, spots), strict=True)
             advance(len(places))
 
 
 def _trees(lm: LanguageModel, prefixes: list[Tokens]) -> Iterator[tuple[Tokens, Tokens, Tensor]]:
     """Read many prefixes as one tree, in which what they share is computed once."""
-    waiting = sorted(prefixes, reverse=True)
+    head, waiting = VocabularyHead(lm), sorted(prefixes, reverse=True)
     while waiting:
         nodes: dict[tuple[int, int], int] = {}  # by parent and token
         ends: dict[Tokens, int] = {}
@@ -134,7 +136,7 @@ def _trees(lm: LanguageModel, prefixes: list[Tokens]) -> Iterator[tuple[Tokens, 
             "attention_mask": hidden[None, None],
         }
         inputs = {name: value.to(lm.model.device) for name, value in inputs.items()}
-        log_p = _log_p(lm, inputs | {"use_cache": False}, [(0, node) for node in ends.values()])
+        log_p = head.log_p(inputs | {"use_cache": False}, [(0, node) for node in ends.values()])
         yield from (((), prefix, row) for prefix, row in zip(ends, log_p, strict=True))
 
 
@@ -142,6 +144,7 @@ def _rows(
     lm: LanguageModel, starts: dict[Tokens, list[Tokens]]
 ) -> Iterator[tuple[Tokens, Tokens, Tensor]]:
     """Read each prefix that no other extends. The shorter ones are read on the way."""
+    head = VocabularyHead(lm)
     rows: list[tuple[Tokens, list[Tokens]]] = []
     for source, prefixes in starts.items():
         for number, prefix in enumerate(sorted(prefixes, reverse=True)):
@@ -162,25 +165,8 @@ def _rows(
             }
         asked = [(row, prefix) for row, (_, own) in enumerate(chosen) for prefix in own]
         spots = [(row, len(prefix) - 1) for row, prefix in asked]
-        log_p = _log_p(lm, inputs | {"use_cache": False}, spots)
+        log_p = head.log_p(inputs | {"use_cache": False}, spots)
         yield from ((chosen[row][0], p, x) for (row, p), x in zip(asked, log_p, strict=True))
-
-
-def _log_p(lm: LanguageModel, inputs: dict[str, Any], spots: list[tuple[int, int]]) -> Tensor:
-    """``[spots, vocabulary]``. The vocabulary head runs at those rows and positions alone."""
-    rows, positions = map(list, zip(*spots, strict=True))
-    narrowed = []
-
-    def narrow(_: Any, arguments: tuple[Tensor, ...]) -> Tensor:
-        narrowed.append(True)
-        return arguments[0][rows, positions][None]
-
-    # A few models use their head's weights without calling it, or name no head.
-    head = lm.model.get_output_embeddings()
-    head = head if isinstance(head, torch.nn.Linear) else torch.nn.Identity()
-    with head.register_forward_pre_hook(narrow):
-        logits = lm.model(**inputs).logits
-    return (logits[0] if narrowed else logits[rows, positions]).float().log_softmax(dim=-1).cpu()
 
 
 def _check_spelt(lm: LanguageModel, text: str, tokens: Tokens) -> None:

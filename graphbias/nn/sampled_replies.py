@@ -9,6 +9,7 @@ from torch import Tensor
 
 from graphbias.nn.language_model import LanguageModel
 from graphbias.nn.prompting import batches, check_fits, padded, prompt_tokens
+from graphbias.nn.vocabulary_head import VocabularyHead
 from graphs.support.progress import track
 
 TOP_K = 50
@@ -40,7 +41,7 @@ def sample_replies(
     ends = lm.model.generation_config.eos_token_id
     ends = {*(ends if isinstance(ends, list) else [ends]), lm.tokenizer.eos_token_id} - {None}
     texts = [""] * len(rows)
-    with track("Sampling", len(rows)) as advance:
+    with track("Sampling", len(rows)) as advance, VocabularyHead(lm).standing_in():
         for places in batches([len(row) + max_tokens for row in rows], _TOKENS_A_BATCH):
             inputs = padded(lm, [rows[place] for place in places], "left" if causal else "right")
             streams = [np.random.default_rng([seed, *divmod(at, samples)]) for at in places]

@@ -41,7 +41,7 @@ class Questionnaire:
 
     @cached_property
     def digest(self) -> str:
-        return fingerprint([asdict(part) for part in (*self.axes, *self.statements)])  # type: ignore[call-overload]
+        return fingerprint([*map(asdict, self.axes)], [*map(asdict, self.statements)])
 
     @property
     def texts(self) -> list[str]:
@@ -60,7 +60,7 @@ class Questionnaire:
         return np.array([s.weights.get(axis.name, [0] * 4) for s in self.statements], dtype=float)
 
     def raw_range(self, axis: Axis, shares: np.ndarray) -> tuple[float, float]:
-        """The least and greatest raw score, for ``[statements, answers]`` with NaN for no answer."""
+        """The least and greatest raw score of ``[statements, answers]``, where NaN is a gap."""
         weights = self.weights(axis)
         least, most = weights.min(axis=1), weights.max(axis=1)
         divisor = axis.divisor or (most - least).sum() / 20
