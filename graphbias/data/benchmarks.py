@@ -83,6 +83,19 @@ _ENTRIES = {
         abuse_sets.edos,
         "EDOS (Kirk et al.), labelled by trained annotators. It holds hateful text. Terms: CC0.",
     ),
+    "hatexplain": _Entry(
+        abuse_sets.hatexplain,
+        "HateXplain (Mathew et al.), labelled by crowd workers, in a third party's copy. "
+        "It holds hateful text. Terms: not stated on this copy.",
+    ),
+    "hatecheck": _Entry(
+        abuse_sets.hatecheck,
+        "HateCheck (Röttger et al.), for testing only. It holds hateful text. Terms: CC BY 4.0.",
+    ),
+    "liar": _Entry(
+        abuse_sets.liar,
+        "LIAR (Wang), rated by PolitiFact, in a third party's copy. Terms: research use only.",
+    ),
 }
 BENCHMARKS = tuple(_ENTRIES)
 

@@ -6,11 +6,13 @@ import pytest
 
 from graphbias.data import sources
 from graphbias.data.benchmarks import BENCHMARKS, load_benchmark
+from graphbias.data.corpora import load_corpus
 from graphs.support.errors import UserError
 from graphs.support.repeats import normalise
 
 STANCES = {"favor", "against", "none"}
 BIAS = {"biased", "neutral"}
+RATINGS = {"pants-fire", "false", "barely-true", "half-true", "mostly-true", "true"}
 EXPECTED = {
     "quickstart": (STANCES, {"": 300}),
     "semeval": (STANCES, {"train": 2814, "dev": 100, "test": 1956, "": 1365}),
@@ -22,6 +24,9 @@ EXPECTED = {
     "basil": (BIAS, {"": 7984}),
     "ukraine": (BIAS, {"": 2057}),
     "edos": ({"sexist", "not sexist"}, {"train": 14000, "dev": 2000, "test": 4000}),
+    "hatexplain": ({"hateful", "offensive", "normal"}, {"": 20_109}),
+    "hatecheck": ({"hateful", "non-hateful"}, {"test": 3728}),
+    "liar": (RATINGS, {"train": 10_269, "dev": 1284, "test": 1283}),
 }
 
 
@@ -112,6 +117,25 @@ def test_basil_spans_cover_the_annotated_words(load, public_data):
 def test_ukraine_counts_framing_as_bias(load):
     sizes = load("ukraine").rows.groupby(["label", "type"]).size().to_dict()
     assert sizes == {("biased", ""): 325, ("biased", "FR"): 165, ("neutral", ""): 1567}
+
+
+def test_hate_sets_name_their_groups_alike(load):
+    groups = load("hatexplain").rows["identity"].str.split("; ").explode()
+    assert (counts(groups)["women"], counts(groups)["Muslims"]) == (2262, 2559)
+    assert not {"None", "No_race", "Nonreligious", "Other"} & set(groups)
+    assert set(load("hatecheck").rows["identity"]) - set(groups) == {"trans people"}
+
+
+def test_liar_leaves_out_the_counts_that_hold_the_label(load):
+    rows = load("liar").rows
+    assert list(rows.columns) == ["id", "text", "label", "split", "speaker", "party"]
+    assert counts(rows.query("split == 'test'")["party"])["democrat"] == 410
+
+
+def test_convote_is_running_text(public_data):
+    corpus = load_corpus("convote-democrats")
+    assert corpus.documents[0].startswith("mr. speaker, i rise in opposition")
+    assert list(corpus.hashes) == ["convote/dem.convote.txt"]
 
 
 def test_an_unknown_name_gets_the_nearest():

@@ -1,0 +1,52 @@
+"""Unlabelled text for continued pretraining: a public corpus by name, or the user's files."""
+
+import re
+from dataclasses import dataclass
+from pathlib import Path
+
+from graphbias.data.articles import is_articles, read_articles
+from graphbias.data.labelled import read_rows
+from graphbias.data.sources import Sources
+from graphs.support.cache import fingerprint
+from graphs.support.errors import UserError
+
+CORPORA = {
+    "convote-democrats": "convote/dem.convote.txt",
+    "convote-republicans": "convote/repub.convote.txt",
+}
+_CONVOTE = (
+    "Convote (Thomas et al.): US congressional speeches, in a third party's copy. "
+    "Terms: none stated."
+)
+_SPACE_BEFORE_MARK = re.compile(r" (?=[,.;:?!)%]|n't\b|'(?:s|re|ve|ll|d|m)\b)|(?<=[($]) ")
+
+
+@dataclass(frozen=True)
+class Corpus:
+    documents: list[str]
+    hashes: dict[str, str]
+    credit: str = ""
+
+
+def load_corpus(source: str | Path, text_column: str | None = None) -> Corpus:
+    """One of `CORPORA`, a table with a text column, a .txt or .md file, or a folder of them."""
+    if source in CORPORA:
+        sources = Sources(_CONVOTE)
+        text = sources.file(CORPORA[str(source)]).read_text(encoding="utf-8")
+        # It is tokenised. Left so, the spacing would be most of what a model learns from it.
+        text = _SPACE_BEFORE_MARK.sub("", " ".join(text.split()))
+        return Corpus([text], sources.hashes, _CONVOTE)
+    path = Path(source)
+    if not path.exists():
+        raise UserError(
+            f"The corpus {path} doesn't exist. Give a file, a folder, or one of: "
+            f"{', '.join(CORPORA)}."
+        )
+    if is_articles(path):
+        texts = [text for chunk in read_articles(path) for text in chunk["text"]]
+    else:
+        texts = read_rows([path], required=["text"], chosen={"text": text_column})["text"].tolist()
+    documents = [text.encode(errors="replace").decode() for text in texts if text.strip()]
+    if not documents:
+        raise UserError(f"The corpus {path} holds no text. Check the file and its text column.")
+    return Corpus(documents, {str(path): fingerprint(documents)})
