@@ -3,7 +3,7 @@ import pytest
 import torch
 
 from graphbias import StanceClassifier, UserError
-from graphbias.training import loop
+from graphbias.training import engine, loop
 from graphbias.training.checkpoints import read_checkpoint, write_checkpoint
 from graphbias.training.probe import fit_probe
 
@@ -18,7 +18,7 @@ def kill_after(monkeypatch, epochs):
         if len(state["record"]["history"]) == epochs:
             raise Killed
 
-    monkeypatch.setattr(loop, "write_checkpoint", write_then_die)
+    monkeypatch.setattr(engine, "write_checkpoint", write_then_die)
 
 
 @pytest.mark.parametrize("changes", [{}, {"tune_layers": 1}])
