@@ -1,0 +1,98 @@
+"""The tables and plots of a fairness audit, from its results."""
+
+from collections.abc import Mapping
+from functools import partial
+from typing import Any
+
+from graphbias.reports.findings import Section
+from graphbias.reports.plots import Plot
+from graphbias.reports.table import NOTHING, Entry, Row, Table, one_line, points
+
+METRICS = {
+    "balanced_accuracy": "balanced accuracy",
+    "f1": "F1",
+    "false_positive_rate": "false positive rate",
+    "false_negative_rate": "false negative rate",
+}
+NO_GROUP = "(no group)"
+BLANK_NOTE = f"{NOTHING}: the group lacks a class that this score needs, so there is none."
+GAP_NOTE = (
+    "Chance alone puts some groups apart. A gap's interval allows for that, and one that starts "
+    "at 0.0 shows no difference."
+)
+_MOST_PLOTTED, _MOST_CLASSES_SHOWN = 40, 4
+
+
+def score_entry(score: Mapping[str, float] | None, sign: str = "") -> Entry:
+    """A score out of 100, with its interval."""
+    if score is None:
+        return NOTHING
+    value, low, high = (points(score[key], sign) for key in ("value", "low", "high"))
+    return Entry(value, f"[{low}, {high}]")
+
+
+def fairness_sections(results: Mapping[str, Any]) -> list[Section]:
+    sections, positive = [], results["positive"]
+    for column, audit in results["by"].items():
+        groups = [(name or NO_GROUP, scores) for name, scores in audit["groups"].items()]
+        everyone = [*groups, ("all rows", results["overall"])]
+        about = "F1 is the mean over classes" if positive is None else f"positive: {positive}"
+        parts: list[Any] = _tables(f"by {column} ({about})", everyone, audit["gaps"])
+        if len(groups) <= _MOST_PLOTTED:
+            size = (9.0, 1.2 + 0.25 * len(everyone))
+            parts.append(Plot("Scores with 95% intervals", partial(_draw, everyone), size))
+        sections.append(Section(f"By {column}", parts))
+        for label, gaps in audit["gaps"].get("classes", {}).items():
+            own = [(name, scores["classes"][label]) for name, scores in everyone]
+            tables: list[Any] = _tables(f"by {column} (positive: {label})", own, gaps)
+            many = len(results["classes"]) > _MOST_CLASSES_SHOWN
+            sections.append(Section(f"By {column}, for {label}", tables, detail=many))
+        sections.append(Section(f"Counts by {column}", [_counts(column, everyone)]))
+    return sections
+
+
+def _tables(title: str, groups: list[tuple[str, Any]], gaps: Mapping[str, Any]) -> list[Table]:
+    metrics = [metric for metric in METRICS if metric in gaps]
+    rows = [
+        Row(name, [score_entry(scores[metric]) for metric in metrics]) for name, scores in groups
+    ]
+    notes = ["Out of 100, with 95% intervals."]
+    notes += [BLANK_NOTE] * any(NOTHING in row.entries for row in rows)
+    sizes = [scores["labels"].values() for _, scores in groups if "labels" in scores]
+    if "classes" in gaps and any(0 in some and sum(map(bool, some)) > 1 for some in sizes):
+        notes.append("A group that lacks some classes is averaged over those that it has.")
+    apart = [
+        Row(METRICS[metric], [score_entry(gap), Entry(gap["highest"]), Entry(gap["lowest"])])
+        if (gap := gaps[metric])
+        else Row(METRICS[metric], [NOTHING] * 3)
+        for metric in metrics
+    ]
+    unscored = [f"{NOTHING}: under two groups have this score."] * (None in gaps.values())
+    return [
+        Table(f"Scores {title}", ["group", *(METRICS[metric] for metric in metrics)], rows, notes),
+        Table(f"Gaps {title}", ["score", "gap", "highest", "lowest"], apart, [GAP_NOTE, *unscored]),
+    ]
+
+
+def _counts(column: str, groups: list[tuple[str, Any]]) -> Table:
+    overall = groups[-1][1]
+    blanks = [key for key in ("no_label", "no_prediction") if overall[key]]
+    labels = list(overall["labels"]) if len(overall["labels"]) <= 2 * _MOST_CLASSES_SHOWN else []
+    rows = []
+    for name, scores in groups:
+        numbers = [scores["rows"], *map(scores["labels"].get, labels), *map(scores.get, blanks)]
+        rows.append(Row(name, [Entry(f"{number:,}") for number in numbers]))
+    heads = [*(f"label {label}" for label in labels), *(key.replace("_", " ") for key in blanks)]
+    return Table(f"Rows by {column}", ["group", "rows", *heads], rows)
+
+
+def _draw(groups: list[tuple[str, Any]], figure: Any) -> None:
+    metrics = [metric for metric in METRICS if metric in groups[0][1]]
+    for axes, metric in zip(figure.subplots(1, len(metrics), sharey=True), metrics, strict=True):
+        for place, (_, scores) in enumerate(groups):
+            if score := scores[metric]:
+                colour = "C1" if place == len(groups) - 1 else "C0"
+                axes.plot([100 * score["low"], 100 * score["high"]], [place] * 2, color=colour)
+                axes.plot(100 * score["value"], place, "o", color=colour, markersize=4)
+        axes.set(title=METRICS[metric], xlim=(-2, 102), ylim=(len(groups) - 0.5, -0.5))
+        axes.set_yticks(range(len(groups)), [one_line(name)[:30] for name, _ in groups])

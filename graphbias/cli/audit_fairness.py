@@ -1,0 +1,69 @@
+"""``graphbias audit fairness``: a classifier's scores by group, from a file of predictions."""
+
+import json
+from contextlib import suppress
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+from graphbias.cli import options
+from graphbias.models.folders import check_output_folder
+from graphs.support.errors import UserError
+
+
+@options.reads_tables
+def fairness(
+    file: Annotated[Path, typer.Argument(help="A table with a label, a prediction and a group.")],
+    positive: Annotated[
+        str | None, typer.Option(metavar="LABEL", help="The class that counts as flagged.")
+    ] = None,
+    out: Annotated[
+        Path | None, typer.Option(metavar="DIR", help="Write report.html and results.json here.")
+    ] = None,
+    label_column: options.LabelColumn = None,
+    prediction_column: Annotated[
+        str | None, typer.Option(metavar="NAME", help="The column that holds the prediction.")
+    ] = None,
+    group_column: Annotated[
+        list[str] | None,
+        typer.Option(metavar="NAME", help="The column that holds the group. It can be repeated."),
+    ] = None,
+    group_separator: Annotated[
+        str, typer.Option(metavar="TEXT", help="Between the groups of one row. '' for none.")
+    ] = ";",
+    *,
+    layout: options.Layout,
+) -> None:
+    """Balanced accuracy, F1 and error rates by group, with gaps, intervals and counts."""
+    options.check_input(file)
+
+    from graphbias.audit.fairness import audit_fairness
+    from graphbias.cli.console import say, show_findings
+
+    if out is not None:
+        _check_folder(out)
+    findings = audit_fairness(
+        file,
+        positive=positive,
+        label_column=label_column,
+        prediction_column=prediction_column,
+        group_column=group_column or (),
+        group_separator=group_separator,
+        layout=layout,
+    )
+    if out is not None:
+        findings.write(out)
+    for notice in findings.notices:
+        say(notice)
+    show_findings(findings, out)
+
+
+def _check_folder(folder: Path) -> None:
+    """The report replaces an earlier one of its kind, and nothing else."""
+    taken = check_output_folder(folder) & {"report.html", "results.json", "manifest.json"}
+    with suppress(OSError, ValueError, KeyError, TypeError):
+        if json.loads((folder / "results.json").read_bytes())["audit"] == "fairness":
+            return
+    if taken:
+        raise UserError(f"{folder / min(taken)} isn't a fairness audit's. Give another folder.")
