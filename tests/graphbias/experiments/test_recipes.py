@@ -3,12 +3,20 @@ from pathlib import Path
 import pytest
 
 from graphbias import UserError
-from graphbias.experiments.catalogue import bundled
+from graphbias.experiments.catalogue import bundled, read_toml
+from graphbias.experiments.launch import run, study_of
 from graphbias.experiments.recipe import load_recipe
 from graphbias.experiments.variants import resolve_variants
 
 
-@pytest.mark.parametrize("name", bundled())
+@pytest.mark.parametrize("name", [name for name in bundled() if study_of(name)])
+def test_every_bundled_study_knows_all_its_keys(name, tmp_path):
+    assert read_toml(bundled()[name])["description"]
+    with pytest.raises(UserError, match=r"^A recipe has no key descripton\. Did you [^\n]*$"):
+        run(name, ["descripton=x"], out=tmp_path)
+
+
+@pytest.mark.parametrize("name", [name for name in bundled() if not study_of(name)])
 def test_every_bundled_recipe_loads(name):
     recipe = load_recipe(name)
     assert recipe.description
