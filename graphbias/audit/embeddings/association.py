@@ -91,8 +91,8 @@ def bias_axis(a: Found, b: Found) -> np.ndarray:
     return a.units.mean(axis=0) - b.units.mean(axis=0)
 
 
-def ranked(words: Sequence[str], scores: np.ndarray) -> dict[str, float]:
-    return {words[at]: float(scores[at]) for at in np.argsort(-scores, kind="stable")}
+def ranked(words: Sequence[str], scores: Sequence[float] | np.ndarray) -> dict[str, float]:
+    return {words[at]: float(scores[at]) for at in np.argsort(np.negative(scores), kind="stable")}
 
 
 def shuffled(values: np.ndarray, times: int, random: np.random.Generator) -> Iterator[np.ndarray]:

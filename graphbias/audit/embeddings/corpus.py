@@ -9,6 +9,7 @@ from tempfile import TemporaryDirectory
 
 from graphbias.data.articles import is_articles, read_articles
 from graphbias.data.columns import find_columns
+from graphbias.data.layout import Layout
 from graphbias.data.tables import as_text, read_chunks
 from graphbias.data.vectors import Vectors
 from graphs.support import progress
@@ -21,13 +22,15 @@ _WORDS_TO_SEE = 3_000_000
 _RELIABLE_WORDS = 1_000_000
 
 
-def train_vectors(path: Path, text_column: str | None, seed: int) -> Vectors:
+def train_vectors(path: Path, text_column: str | None, layout: Layout, seed: int) -> Vectors:
     """Vectors of the lower-cased words. The same texts and seed give the same vectors."""
     counts: Counter[str] = Counter()
     with TemporaryDirectory() as folder:
         tokens = Path(folder, "tokens.txt")
         with tokens.open("w", encoding="utf-8") as file:
-            for line in (line for text in _texts(path, text_column) for line in text.splitlines()):
+            for line in (
+                line for text in _texts(path, text_column, layout) for line in text.splitlines()
+            ):
                 words = _WORD.findall(unicodedata.normalize("NFC", line).lower())
                 counts.update(words)
                 for start in range(0, len(words), _WORDS_A_LINE):
@@ -59,9 +62,10 @@ def train_vectors(path: Path, text_column: str | None, seed: int) -> Vectors:
     return Vectors(model.wv.index_to_key, model.wv.vectors)
 
 
-def _texts(path: Path, text_column: str | None) -> Iterator[str]:
-    articles = not text_column and is_articles(path)
-    for number, chunk in enumerate(read_articles(path) if articles else read_chunks(path)):
+def _texts(path: Path, text_column: str | None, layout: Layout) -> Iterator[str]:
+    articles = not text_column and is_articles(path, layout)
+    read = read_articles if articles else read_chunks
+    for number, chunk in enumerate(read(path, layout=layout)):
         chosen = {"text": text_column}
         column = find_columns(list(chunk), required=["text"], chosen=chosen, source=str(path))[
             "text"

@@ -1,4 +1,4 @@
-"""Correcting the embedding itself: neutral words lose their part along one direction."""
+"""Correcting the embedding itself: neutral words lose their part along the bias."""
 
 import numpy as np
 
@@ -19,11 +19,11 @@ def corrected_vectors(
     language: str | None = None,
     words: sets.WordSets | None = None,
 ) -> Vectors:
-    """A copy of the source's whole vocabulary, in its order, with one direction taken out.
+    """A copy of the source's whole vocabulary, in its order, with a bias taken out.
 
     Against a pair of groups, such as ``gender``, every word becomes equally near to both, except
     the words that define them (``he``, ``queen``), which stay as they are. Against ``sentiment``,
-    first names and the groups' words lose the direction from negative to positive words.
+    first names and the groups' words lose the directions from negative to positive words.
     """
     language = language or language_of(source)
     words = words or sets.word_sets(language)
@@ -37,11 +37,15 @@ def corrected_vectors(
         sides = sets.lexicon(language)
         people = [word for pair in words.groups.values() for word in sets.flat(pair)]
         neutral = _among(vectors, people + sets.all_names())
-    direction = bias_axis(*(found.require() for found in look_up(vectors, sides)))
+    a, b = (found.require(bundled="groups" not in words.own) for found in look_up(vectors, sides))
+    if against in words.groups:
+        directions = unit(bias_axis(a, b))[None]
+    else:
+        directions = sentiment_directions(a.units, b.units)
     matrix, rows = vectors.matrix.copy(), np.flatnonzero(neutral)
     for start in range(0, len(rows), _ROWS_AT_ONCE):
         some = rows[start : start + _ROWS_AT_ONCE]
-        matrix[some] = without(matrix[some], unit(direction)[None].astype(np.float32))
+        matrix[some] = without(matrix[some], directions.astype(np.float32))
     return Vectors(vectors.words, matrix)
 
 
@@ -50,6 +54,18 @@ def check_against(against: str, words: sets.WordSets) -> None:
         raise UserError(
             f"Vectors can't be corrected against {against!r}. {suggest(against, choices)}"
         )
+
+
+def sentiment_directions(positive: np.ndarray, negative: np.ndarray) -> np.ndarray:
+    """The difference between the two means, and Fisher's discriminant, made orthonormal.
+
+    A classifier weighs dimensions against their noise, as the second does. Taking out the first
+    alone leaves most of what it reads, and can even widen a gap.
+    """
+    difference = positive.mean(axis=0) - negative.mean(axis=0)
+    scatter = np.cov(positive, rowvar=False) + np.cov(negative, rowvar=False)
+    shrunk = scatter + np.eye(len(scatter)) * scatter.diagonal().mean()
+    return np.linalg.qr(np.transpose([difference, np.linalg.solve(shrunk, difference)]))[0].T
 
 
 def without(rows: np.ndarray, directions: np.ndarray) -> np.ndarray:

@@ -11,23 +11,15 @@ from scipy.linalg import orth
 from sklearn.exceptions import ConvergenceWarning
 from sklearn.svm import LinearSVC
 
-from graphbias.audit.embeddings.correction import without
+from graphbias.audit.embeddings.correction import sentiment_directions, without
 from graphbias.audit.embeddings.gaps import Estimate, Gap, chance_gap, estimate, share_removed
 from graphbias.audit.embeddings.lookup import Found, unit
+from graphbias.audit.embeddings.names import Names
 from graphs.support import progress
 
 METHODS = ("none", "embedding", "classifier")
 HELD_OUT = 0.3
 _PERMUTATIONS_A_SPLIT = 500
-
-
-@dataclass(frozen=True)
-class Names:
-    """First names with their unit vectors, and each one's group on every axis."""
-
-    words: list[str]
-    units: np.ndarray
-    groups: dict[str, np.ndarray]
 
 
 @dataclass(frozen=True)
@@ -115,12 +107,11 @@ def _one_split(
         return (units @ normal + offset) / (margins.std() or 1), accuracy
 
     plain = _hyperplane(x, y)
-    sentiment = unit(x[y].mean(axis=0) - x[~y].mean(axis=0))
     # Trained without these directions, the SVM's normal has no part along them.
     blind = _hyperplane(without(x, _group_directions(names, ~held)), y)
     return [
         outcome(plain, names.units),
-        outcome(plain, unit(without(names.units, sentiment[None]))),
+        outcome(plain, unit(without(names.units, sentiment_directions(x[y], x[~y])))),
         outcome(blind, names.units),
     ]
 

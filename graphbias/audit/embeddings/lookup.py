@@ -13,7 +13,7 @@ from graphs.support.errors import UserError
 
 Sides = Mapping[str, Sequence[str]]
 
-_ALWAYS_ENOUGH = 8
+_ENOUGH, _ENOUGH_OF_OURS = 8, 5
 _NAMED = 30
 
 
@@ -31,10 +31,11 @@ class Found:
     missing: list[str]
     shared: list[str]
 
-    def require(self, least: int | None = None) -> "Found":
-        """Refuse too few words. By default half of the set must be left, or eight words."""
+    def require(self, *, bundled: bool = False) -> "Found":
+        """Refuse too few words. Half of a set must be left, or eight words, or five if it is ours."""
         given = len(self.words) + len(self.missing) + len(self.shared)
-        least = least or min(max((given + 1) // 2, min(given, 2), 1), _ALWAYS_ENOUGH)
+        half = max((given + 1) // 2, min(given, 2), 1)
+        least = min(half, _ENOUGH_OF_OURS if bundled else _ENOUGH)
         if len(self.words) >= least:
             return self
         causes = {"Missing": self.missing, "With another word's vector": self.shared}

@@ -9,6 +9,7 @@ from typing import Literal
 import numpy as np
 
 from graphbias.audit.embeddings.word_sets import bundled_words, check_language
+from graphbias.data.layout import AS_FOUND, Layout
 from graphbias.data.vectors import Vectors, read_vectors
 from graphs.pipelines import PINNED_SHA256, find_pipeline, pipeline_folder
 from graphs.support.errors import UserError
@@ -28,6 +29,7 @@ def load_vectors(
     words: Callable[[], Iterable[str]] | None = None,
     corpus: bool = False,
     text_column: str | None = None,
+    layout: Layout = AS_FOUND,
     seed: int = 0,
     device: str = "auto",
 ) -> Vectors:
@@ -49,7 +51,7 @@ def load_vectors(
         case "corpus":
             from graphbias.audit.embeddings.corpus import train_vectors
 
-            return train_vectors(Path(source).expanduser(), text_column, seed)
+            return train_vectors(Path(source).expanduser(), text_column, layout, seed)
     from graphbias.audit.embeddings.contextual import encode_words
 
     wanted = words or (lambda: bundled_words(language))
