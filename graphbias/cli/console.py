@@ -3,12 +3,13 @@
 from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
+from time import monotonic
 from typing import TYPE_CHECKING
 
 from rich.console import Console
-from rich.progress import BarColumn, MofNCompleteColumn, Progress, TextColumn, TimeRemainingColumn
+from rich.progress import BarColumn, Progress, TextColumn
 
-from graphs.support.progress import Advance, Listener
+from graphs.support.progress import Advance, Listener, pace
 
 if TYPE_CHECKING:
     from graphbias.reports.findings import Findings
@@ -16,6 +17,7 @@ if TYPE_CHECKING:
 # Users' text passes through both, and must never be read as markup.
 out = Console(markup=False, emoji=False, highlight=False)
 err = Console(markup=False, emoji=False, highlight=False, stderr=True)
+_FIRST_LINE_SECONDS, _LINE_SECONDS = 5, 60
 
 
 def say(message: str) -> None:
@@ -34,14 +36,13 @@ def show_findings(findings: "Findings", folder: Path | None) -> None:
 
 
 class Bars(Listener):
-    """Notes, and on a terminal a progress bar for each task under way."""
+    """Notes, and each task's rate and time left: as a bar on a terminal, and else as a log."""
 
     def __init__(self) -> None:
         self._bars = Progress(
-            TextColumn("{task.description}"),
-            BarColumn(),
-            MofNCompleteColumn(),
-            TimeRemainingColumn(),
+            TextColumn("{task.description}", markup=False),
+            BarColumn(bar_width=20),
+            TextColumn("{task.fields[pace]}"),
             console=err,
             transient=True,
             redirect_stdout=False,
@@ -50,16 +51,27 @@ class Bars(Listener):
 
     @contextmanager
     def track(self, description: str, total: int | None) -> Iterator[Advance]:
-        if not err.is_terminal:
-            yield lambda steps: None
-            return
-        task = self._bars.add_task(description, total=total)
-        self._bars.start()
+        logged = not err.is_terminal and not self._bars.tasks  # Inner tasks would flood a log.
+        task = self._bars.add_task(description, total=total, pace=pace(0, total, 0))
+        done, started = 0, monotonic()
+        next_line = started + _FIRST_LINE_SECONDS
+
+        def advance(steps: int) -> None:
+            nonlocal done, next_line
+            done, now = done + steps, monotonic()
+            if err.is_terminal:
+                self._bars.update(task, completed=done, pace=pace(done, total, now - started))
+            elif logged and now >= next_line:
+                say(f"{description}: {pace(done, total, now - started)}.")
+                next_line = now + _LINE_SECONDS
+
+        if err.is_terminal:
+            self._bars.start()
         try:
-            yield lambda steps: self._bars.advance(task, steps)
+            yield advance
         finally:
             self._bars.remove_task(task)
-            if not self._bars.tasks:
+            if err.is_terminal and not self._bars.tasks:
                 self._bars.stop()
 
     def note(self, message: str) -> None:

@@ -6,6 +6,7 @@ from typing import TYPE_CHECKING, Annotated, Any
 import typer
 
 from graphbias.cli import options
+from graphbias.models.folders import find_model
 from graphbias.training import ranks
 from graphs.support.errors import UserError
 
@@ -13,43 +14,61 @@ if TYPE_CHECKING:
     import pandas as pd
 
 
+@options.reads_tables
 def evaluate(
     model: options.Model,
-    file: Annotated[Path, typer.Argument(help="A table with a label in every row.")],
-    target: options.Target = None,
+    file: Annotated[Path, typer.Argument(help="A table with labels.")],
+    labels: options.Labels = None,
+    blank_labels: options.BlankLabels = None,
+    target: options.Targets = None,
+    target_separator: options.TargetSeparator = None,
     text_column: options.TextColumn = None,
     target_column: options.TargetColumn = None,
-    label_column: options.LabelColumn = None,
+    label_column: options.LabelColumns = None,
     doc_id_column: options.DocIdColumn = None,
+    any_language: options.AnyLanguage = False,
     device: options.Device = "auto",
     precision: options.Precision = "auto",
+    *,
+    layout: options.Layout,
 ) -> None:
     """Score a saved model on a labelled file, by class and by target."""
-    options.check_input(model)
+    find_model(model)
     options.check_input(file)
+    coding = options.coding(labels, blank_labels, target, target_separator, label_column)
 
     from graphbias.data.labelled import read_rows
-    from graphbias.models.files import roles_to_read
+    from graphbias.data.languages import TO_APPLY, check_language
+    from graphbias.models.files import roles_for
     from graphbias.models.inputs import find_label
     from graphbias.models.storage import load
 
     with ranks.joined():
         fitted = load(model, device=device, precision=precision)
-        chosen = {"text": text_column, "target": target_column}
-        chosen |= {"label": label_column, "doc_id": doc_id_column}
-        required, optional = roles_to_read(
-            [*fitted.required, "label"], fitted.optional, chosen, target
+        chosen = {"text": text_column, "target": target_column, "doc_id": doc_id_column}
+        required, optional = roles_for(
+            [*fitted.required, "label"], fitted.optional, chosen, coding.targets
         )
-        rows = read_rows([file], required=required, optional=optional, chosen=chosen)
+        rows = read_rows(
+            [file],
+            required=required,
+            optional=optional,
+            chosen=chosen,
+            layout=layout,
+            coding=coding,
+        )
         if rows.empty:
             raise UserError(f"{file} has no rows to score.")
-        spelling = {
-            label: str(find_label(label, fitted.classes_, f"A label in {file}"))
-            for label in rows["label"].unique()
-        }
-        rows = rows.assign(
-            label=rows["label"].map(spelling), **({"target": target} if target else {})
-        )
+        language = "any" if any_language else fitted.language
+        check_language(rows["text"], language, source=str(file), fix=TO_APPLY)
+        try:
+            spelling = {
+                label: str(find_label(label, fitted.classes_, f"A label in {file}"))
+                for label in rows["label"].unique()
+            }
+        except UserError as error:
+            raise UserError(f"{error}\nRename or drop it with --labels OLD=NEW,OLD=drop.") from None
+        rows = rows.assign(label=rows["label"].map(spelling))
         print_scores(fitted, rows, majority=rows["label"].mode()[0])
 
 

@@ -7,40 +7,50 @@ from typing import Annotated
 import typer
 
 from graphbias.cli import options
+from graphbias.models.folders import find_model
 from graphs.support.errors import UserError
 
 
+@options.reads_tables
 def explain(
     model: options.Model,
     file: options.Texts,
     out: Annotated[Path, typer.Option(metavar="FILE", help="The HTML page to write.")],
-    target: options.Target = None,
+    target: options.Targets = None,
+    target_separator: options.TargetSeparator = None,
     articles: options.Articles = False,
     limit: Annotated[int, typer.Option(min=1, help="The most documents to show.")] = 100,
     text_column: options.TextColumn = None,
     target_column: options.TargetColumn = None,
     doc_id_column: options.DocIdColumn = None,
+    any_language: options.AnyLanguage = False,
     device: options.Device = "auto",
+    *,
+    layout: options.Layout,
 ) -> None:
     """Show each text with its sentence scores, cue words and weighted graph."""
-    options.check_input(model)
+    find_model(model)
     options.check_input(file, out)
     if out.suffix.lower() not in (".html", ".htm"):
         raise UserError(f"The explanation is a web page. End {out.name} with .html.")
 
     from graphbias.data.articles import is_articles
+    from graphbias.data.targets import Targets
     from graphbias.models.explaining import explanations
     from graphbias.models.files import read_for
     from graphbias.models.storage import load
+    from graphbias.models.survey import survey
     from graphbias.reports.explain_page import write_explanation
     from graphs.support import progress
 
+    targets = Targets(target or (), target_separator)
     fitted = load(model, device=device)
     if fitted.reader_.builder is None:
         raise UserError(f"{model} was trained with graph=none, so it has no graph to show.")
-    split = articles or (fitted.by_sentence and is_articles(file))
+    split = articles or (fitted.by_sentence and is_articles(file, layout))
     chosen = {"text": text_column, "target": target_column, "doc_id": doc_id_column}
-    portions = read_for(fitted, file, chosen, target, split)
+    survey(fitted, file, chosen, targets, split=split, layout=layout, any_language=any_language)
+    portions = progress.quietly(read_for(fitted, file, chosen, targets, split, layout))
     found = chain.from_iterable(explanations(fitted, portion, limit + 1) for portion in portions)
     write_explanation(out, islice(found, limit), title=file.name)
     more = f" It shows the first {limit} documents: raise --limit for more." * any(islice(found, 1))

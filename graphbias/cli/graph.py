@@ -11,13 +11,14 @@ from graphs.support.errors import UserError
 _GRAPHS_AT_ONCE = 512
 
 
+@options.reads_tables
 def graph(
     file: options.Texts,
     out: Annotated[
         Path, typer.Option(metavar="FILE", help="A .html, .graphml, .json or .jsonl file.")
     ],
     model: Annotated[
-        Path | None,
+        str | None,
         typer.Option(metavar="DIR", help="Take this model's word weights. Without it, all are 1."),
     ] = None,
     parser: Annotated[
@@ -26,6 +27,8 @@ def graph(
     target: options.Target = None,
     text_column: options.TextColumn = None,
     target_column: options.TargetColumn = None,
+    *,
+    layout: options.Layout,
 ) -> None:
     """Write each text's graph of words and sentences."""
     options.check_input(file, out)
@@ -45,7 +48,9 @@ def graph(
     )
     builder.vectors = False
     chosen = {"text": text_column, "target": target_column}
-    portions = read_portions(file, ["text"], ["target"] * bool(model), chosen=chosen, target=target)
+    portions = read_portions(
+        file, ["text"], ["target"] * bool(model), chosen=chosen, target=target, layout=layout
+    )
     with graph_writer(out) as write, progress.track("Graphs") as advance:
         for portion in portions:
             for start in range(0, len(portion.inputs), _GRAPHS_AT_ONCE):

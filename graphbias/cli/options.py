@@ -4,7 +4,7 @@ import inspect
 from collections.abc import Callable
 from functools import wraps
 from pathlib import Path
-from typing import Annotated, Any
+from typing import TYPE_CHECKING, Annotated, Any
 
 import typer
 
@@ -12,12 +12,17 @@ from graphbias.data.layout import Layout
 from graphbias.models.folders import check_output_folder
 from graphs.support.errors import UserError
 
+if TYPE_CHECKING:
+    from graphbias.data.labelled import Coding
+
 
 def _column(role: str) -> Any:
     return typer.Option(metavar="NAME", help=f"The column that holds {role}.")
 
 
-Model = Annotated[Path, typer.Argument(help="A folder that `graphbias train` wrote.")]
+Model = Annotated[
+    str, typer.Argument(help="A folder that `graphbias train` wrote, or stance or bias.")
+]
 Texts = Annotated[Path, typer.Argument(help="A table, a .txt article, or a folder of articles.")]
 TextColumn = Annotated[str | None, _column("the text")]
 TargetColumn = Annotated[str | None, _column("the target")]
@@ -27,6 +32,33 @@ TypeColumn = Annotated[str | None, _column("the bias type")]
 CuesColumn = Annotated[str | None, _column("the biased words")]
 GroupColumn = Annotated[str | None, _column("groups that must not be split")]
 Target = Annotated[str | None, typer.Option(help="One target for every row, in place of a column.")]
+Targets = Annotated[
+    list[str] | None,
+    typer.Option(
+        metavar="PHRASE", help="Every row's target, in place of a column. Repeat it for several."
+    ),
+]
+TargetSeparator = Annotated[
+    str | None, typer.Option(metavar="MARK", help="What stands between the targets in one cell.")
+]
+LabelColumns = Annotated[
+    list[str] | None,
+    typer.Option(
+        metavar="NAME", help="The column of labels. For one a target, repeat it as NAME=TARGET."
+    ),
+]
+Labels = Annotated[
+    str | None,
+    typer.Option(metavar="OLD=NEW,...", help="Rename or drop labels: pro=favor,unclear=drop."),
+]
+BlankLabels = Annotated[
+    str | None,
+    typer.Option(metavar="skip|unlabeled", help="Skip rows with no label, or train on their text."),
+]
+AnyLanguage = Annotated[
+    bool,
+    typer.Option("--any-language", help="Go on though the text isn't in the model's language."),
+]
 Articles = Annotated[bool, typer.Option("--articles", help="Split each row into its sentences.")]
 Device = Annotated[str, typer.Option(help="auto, cpu, cuda, cuda:1 and so on.")]
 Precision = Annotated[str, typer.Option(help="The encoder's numbers: auto, fp32, bf16 or int8.")]
@@ -81,6 +113,29 @@ def reads_tables(command: Callable[..., None]) -> Callable[..., None]:
     )
     with_layout.__annotations__ = command.__annotations__ | _layout_options.__annotations__
     return with_layout
+
+
+def coding(
+    labels: str | None,
+    blank_labels: str | None,
+    targets: list[str] | None,
+    separator: str | None,
+    label_columns: list[str] | None,
+) -> "Coding":
+    from graphbias.data import labelled
+    from graphbias.data.labels import parse_labels
+
+    blank: Any = {None: "refuse", "unlabelled": "unlabeled"}.get(blank_labels, blank_labels)
+    if blank not in ("refuse", "skip", "unlabeled"):
+        raise UserError(f"--blank-labels is {blank_labels!r}. Give skip or unlabeled.")
+    spread = labelled.Targets(targets or (), separator, label_columns or ())
+    return labelled.Coding(parse_labels(labels), blank, spread)
+
+
+def files_and_settings(words: list[str]) -> tuple[list[Path], list[str]]:
+    """A word with an equals sign is a setting, unless a file has that name."""
+    assignments = [word for word in words if "=" in word and not Path(word).exists()]
+    return [Path(word) for word in words if word not in assignments], assignments
 
 
 def check_input(file: Path, out: Path | None = None) -> None:

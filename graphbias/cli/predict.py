@@ -1,27 +1,27 @@
 """``graphbias predict``: a saved model's labels for a file."""
 
-from collections.abc import Iterator
-from contextlib import nullcontext
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated, Any
+from typing import TYPE_CHECKING, Annotated
 
 import typer
 
 from graphbias.cli import options
+from graphbias.models.folders import find_model
 from graphbias.training import ranks
 from graphs.support import progress
 
 if TYPE_CHECKING:
-    from graphbias.data.writing import Write
-    from graphbias.models.files import Portion
+    from graphbias.models.long_jobs import Job
 
 _ROWS_SHOWN = 20
 
 
+@options.reads_tables
 def predict(
     model: options.Model,
     file: options.Texts,
-    target: options.Target = None,
+    target: options.Targets = None,
+    target_separator: options.TargetSeparator = None,
     out: Annotated[
         Path | None,
         typer.Option(metavar="FILE", help="A .csv, .tsv, .jsonl, .json, .parquet or .xlsx file."),
@@ -30,55 +30,69 @@ def predict(
     text_column: options.TextColumn = None,
     target_column: options.TargetColumn = None,
     doc_id_column: options.DocIdColumn = None,
+    any_language: options.AnyLanguage = False,
     device: options.Device = "auto",
     precision: options.Precision = "auto",
+    *,
+    layout: options.Layout,
 ) -> None:
-    """Add a prediction, and a probability for each class, to every row of a file."""
-    options.check_input(model)
+    """Add a prediction, and a probability for each class, to every row of a file.
+
+    After a kill, the same command goes on where it stopped.
+    """
+    folder = find_model(model)
     options.check_input(file, out)
 
     from graphbias.cli import console
     from graphbias.data.articles import is_articles
-    from graphbias.data.writing import table_writer
-    from graphbias.models.files import read_for
+    from graphbias.data.targets import Targets
+    from graphbias.data.writing import check_writable
+    from graphbias.models.journal import open_journal
 
-    # The writer opens first, so that a bad --out is refused before the wait for the model.
-    writer = table_writer(out) if ranks.is_first() else nullcontext(lambda rows: None)
-    with writer as write, ranks.joined():
+    if out is not None:
+        check_writable(out)
+    targets, split = Targets(target or (), target_separator), articles or is_articles(file, layout)
+    chosen = {"text": text_column, "target": target_column, "doc_id": doc_id_column}
+    asked = [str(folder.resolve()), str(file.resolve()), target, chosen, split]
+    # The journal opens first, so that a taken --out is refused before the wait for the model.
+    with open_journal(out, asked) as journal, ranks.joined():
+        from graphbias.models.long_jobs import Job, write_predictions
         from graphbias.models.storage import load
+        from graphbias.models.survey import survey
 
         fitted = load(model, device=device, precision=precision)
-        chosen = {"text": text_column, "target": target_column, "doc_id": doc_id_column}
-        portions = read_for(fitted, file, chosen, target, articles or is_articles(file))
+        rows = survey(
+            fitted,
+            file,
+            chosen,
+            targets,
+            split=split,
+            layout=layout,
+            any_language=any_language,
+            out=out,
+        )
+        job = Job(fitted, folder, file, rows, chosen, targets, split, layout)
         if out is None and console.out.file.isatty() and ranks.size() == 1:
-            _preview(fitted, portions)
-        else:
-            _write_all(fitted, portions, write)
+            _preview(job)
+            return
+        try:
+            write_predictions(job, out, journal)
+        except KeyboardInterrupt:
+            progress.note("Stopped. The same command goes on from here.")
+            raise
 
 
-def _preview(model: Any, portions: Iterator["Portion"]) -> None:
+def _preview(job: "Job") -> None:
     from graphbias.cli.console import out
+    from graphbias.models.files import splitter_of
     from graphbias.models.predicting import beside
     from graphbias.reports.row_table import row_table
 
+    model, portions = job.model, job.portions(splitter_of(job.model) if job.split else None)
     portion = next(portions)
     # A sentence's score depends on the rest of its article.
     inputs = portion.inputs if model.by_sentence else portion.inputs[:_ROWS_SHOWN]
-    out.print(row_table(beside(inputs[["text"]], model.predict_table(inputs))[:_ROWS_SHOWN]))
+    shown = inputs[["text", "target"] if job.targets.several else ["text"]]
+    out.print(row_table(beside(shown, model.predict_table(inputs))[:_ROWS_SHOWN]))
     if len(portion.rows) > _ROWS_SHOWN or next(portions, None):
         progress.note(f"These are the first {_ROWS_SHOWN} rows. For all, add --out FILE.")
-
-
-def _write_all(model: Any, portions: Iterator["Portion"], write: "Write") -> None:
-    from graphbias.data.messages import counted
-    from graphbias.models.predicting import beside, shared_predictions
-
-    blank = 0
-    with progress.track("Rows") as advance:
-        for portion in portions:
-            said = shared_predictions(model, portion.inputs)
-            write(beside(portion.rows, said))
-            blank += int(said["prediction"].isna().sum())
-            advance(len(said))
-    if blank:
-        progress.note(f"No prediction for {counted(blank, 'row')} with a blank text or target.")

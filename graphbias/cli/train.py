@@ -1,5 +1,6 @@
 """``graphbias train``: one model from the user's files."""
 
+from dataclasses import replace
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Any, Literal
 
@@ -12,6 +13,11 @@ if TYPE_CHECKING:
     import pandas as pd
 
 
+# The most that a model uses. A longer file is sampled as it streams by.
+_MOST_UNLABELED = 10_000
+
+
+@options.reads_tables
 def train(
     kind: Annotated[Literal["stance", "bias", "text"], typer.Argument(help="What to learn.")],
     words: Annotated[
@@ -26,47 +32,75 @@ def train(
     held_out: Annotated[
         float, typer.Option(min=0, max=0.9, help="The share of rows to score on. 0 skips scoring.")
     ] = 0.2,
+    labels: options.Labels = None,
+    blank_labels: options.BlankLabels = None,
+    target: options.Targets = None,
+    target_separator: options.TargetSeparator = None,
     text_column: options.TextColumn = None,
     target_column: options.TargetColumn = None,
-    label_column: options.LabelColumn = None,
+    label_column: options.LabelColumns = None,
     doc_id_column: options.DocIdColumn = None,
     type_column: options.TypeColumn = None,
     cues_column: options.CuesColumn = None,
     group_column: options.GroupColumn = None,
+    *,
+    layout: options.Layout,
 ) -> None:
     """Train a model, print its scores on held-out rows, then train on all rows and save it."""
     from graphbias.models.folders import check_model_folder
     from graphbias.models.settings import SETTINGS, check_settings, parse_assignments
 
-    assignments = [word for word in words if "=" in word and not Path(word).is_file()]
-    files = [Path(word) for word in words if word not in assignments]
+    files, assignments = options.files_and_settings(words)
     settings = parse_assignments(assignments)
     if seed is not None and settings.setdefault("seed", seed) != seed:
         raise UserError(f"--seed {seed} and seed={settings['seed']} disagree. Leave one out.")
-    check_settings(SETTINGS[kind], settings)
+    checked = check_settings(SETTINGS[kind], settings)
     for file in [*files, *filter(None, [unlabeled])]:
         options.check_input(file)
-    if unlabeled and (kind == "bias" or settings.get("graph") == "none"):
+    uses_unlabeled = kind != "bias" and checked.graph != "none"
+    if unlabeled and not uses_unlabeled:
         raise UserError("--unlabeled is for stance and text models with a graph. Leave it out.")
     if not files:
         raise UserError("There is no file to train on. Name one before the settings.")
     check_model_folder(out)
 
-    from graphbias.data.labelled import read_rows
+    from graphbias.data.labelled import read_rows, sample_unlabeled
+    from graphbias.data.languages import check_language
+    from graphbias.data.roles import read_roles
+    from graphbias.data.samples import Sample
     from graphbias.experiments.dataset import ROLES
-    from graphbias.models.files import roles_to_read
+    from graphbias.models.files import roles_for
+    from graphs.support import progress
 
-    chosen = {"text": text_column, "target": target_column, "label": label_column}
+    coding = options.coding(labels, blank_labels, target, target_separator, label_column)
+    chosen = {"text": text_column, "target": target_column}
     chosen |= {"doc_id": doc_id_column, "type": type_column, "cues": cues_column}
-    required, optional = roles_to_read(*ROLES[kind], chosen)
+    required, optional = roles_for(*ROLES[kind], chosen, coding.targets)
     # A column that happens to be named "group" is no reason to change the split.
     if group_column:
         optional.append("group")
         chosen["group"] = group_column
-    rows = read_rows(files, required=required, optional=optional, chosen=chosen)
-    extra = {}
+    sample = Sample(_MOST_UNLABELED, checked.seed)
+    rows = read_rows(
+        files,
+        required=required,
+        optional=optional,
+        chosen=chosen,
+        layout=layout,
+        coding=coding,
+        unlabeled=sample if uses_unlabeled else None,
+        filled=["target"] * (kind == "stance"),
+    )
+    check_language(rows["text"], checked.language, source=", ".join(map(str, files)))
     if unlabeled:
-        extra["unlabeled"] = read_rows([unlabeled], required=required[:-1], chosen=chosen)
+        targets = replace(coding.targets, label_columns=())
+        chunks = read_roles(unlabeled, required[:-1], chosen=chosen, targets=targets, layout=layout)
+        sample_unlabeled(unlabeled, chunks, sample)
+    extra = {"unlabeled": sample.rows()} if sample.seen else {}
+    if extra:
+        texts = extra["unlabeled"]["text"]
+        check_language(texts, checked.language, source="The unlabelled rows", total=sample.seen)
+        progress.note(f"Using {len(texts):,} of the {sample.seen:,} unlabelled texts.")
     _train(kind, settings, rows, extra, held_out, out)
 
 

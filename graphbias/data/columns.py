@@ -57,6 +57,8 @@ def find_columns(
             raise UserError(
                 f"{source} has {len(candidates)} columns that could be the {role}: "
                 f"{', '.join(candidates)}.\nChoose one, as in {_option(role, candidates[0])}."
+                + " If each is on a target, give them all, as NAME=TARGET."
+                * (role == "label")
             )
         if candidates:
             found[role] = candidates[0]

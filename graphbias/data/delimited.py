@@ -6,7 +6,9 @@ from collections.abc import Iterable, Iterator
 from itertools import islice
 from pathlib import Path
 
-from graphbias.data.decoding import note_encoding, open_text
+from graphbias.data import limits
+from graphbias.data.blocks import Dialect
+from graphbias.data.decoding import lines_of, note_encoding, open_text
 from graphbias.data.grid import HEAD_ROWS, Cells, Table, header_place, known_names, to_table
 from graphbias.data.layout import AS_FOUND, NO_SEPARATOR, Layout
 from graphs.support import progress
@@ -18,10 +20,10 @@ _TSV_CELL = r'(?:"(?:[^"]|"")*+"|[^"\t]*+)'
 _WELL_QUOTED_LINE = re.compile(rf"{_TSV_CELL}(?:\t{_TSV_CELL})*\r?\n?")
 
 # The default of 131,072 characters would refuse a long article.
-csv.field_size_limit(2**31 - 1)
+csv.field_size_limit(limits.MOST_ROW_CHARACTERS)
 
 
-def read_delimited(path: Path, layout: Layout = AS_FOUND) -> Table:
+def read_delimited(path: Path, layout: Layout = AS_FOUND) -> tuple[Table, Dialect]:
     """The names and records of a file, with the delimiter that its first rows call for."""
     delimiter, header = find_layout(path, layout)
     if any("\0" in name for name in header):
@@ -37,14 +39,18 @@ def read_delimited(path: Path, layout: Layout = AS_FOUND) -> Table:
     # A header typed as "text, label" shows that the space belongs to the delimiter.
     spaced = len(header) > 1 and all(name.startswith(" ") for name in header[1:])
     rows = _rows(path, delimiter, layout, quoted=quoted, spaced=spaced)
-    return to_table(rows, path, delimiter=delimiter, layout=layout)
+    table = to_table(rows, path, delimiter=delimiter, layout=layout)
+    return table, Dialect(delimiter, quoted, spaced, layout.encoding)
 
 
 def find_layout(path: Path, layout: Layout = AS_FOUND) -> tuple[str, list[str]]:
     """The delimiter and the header's cells. On a tie, the suffix's own delimiter wins."""
     with open_text(path, layout.encoding) as file:
         above = (layout.header_row or 1) - 1
-        lines = list(islice(file, above, above + HEAD_ROWS))
+        lines, size = [], 0
+        for line in islice(lines_of(file, path), above, above + HEAD_ROWS):
+            if (size := size + len(line)) <= limits.MOST_ROW_CHARACTERS:
+                lines.append(line)
     if lines and (hint := _EXCEL_HINT.fullmatch(lines[0])):
         candidates, lines = hint[1], lines[1:]
     elif len(layout.column_names) == 1 and path.suffix.lower() == ".txt":
@@ -82,7 +88,7 @@ def _is_quoted(path: Path, width: int, layout: Layout) -> bool:
     with open_text(path, layout.encoding) as file:
         odd_widths = {
             line.count("\t") + 1
-            for line in file
+            for line in lines_of(file, path)
             if '"' in line and not _WELL_QUOTED_LINE.fullmatch(line)
         }
     if not odd_widths:
@@ -113,7 +119,7 @@ def _rows(
         above = above or bool(_EXCEL_HINT.fullmatch(file.readline()))
         file.seek(0)
         reader = csv.reader(
-            islice(file, above, None),
+            islice(lines_of(file, path), above, None),
             delimiter=delimiter,
             quoting=csv.QUOTE_MINIMAL if quoted else csv.QUOTE_NONE,
             skipinitialspace=spaced,
@@ -124,7 +130,9 @@ def _rows(
             for row in reader:
                 yield line, row
                 line = first + reader.line_num
-        except csv.Error:
+        except csv.Error as error:
+            if "field limit" in str(error):
+                raise limits.row_too_long(f"{path}, line {line}") from None
             raise UserError(
                 f"{path}, line {line}: a cell opens with a double quote that doesn't close at "
                 'its end.\nPut the whole text in double quotes, and write each one inside it as "".'

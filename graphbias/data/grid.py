@@ -4,7 +4,7 @@ from collections import Counter
 from collections.abc import Iterator, Sequence
 from itertools import chain, dropwhile, islice
 from pathlib import Path
-from typing import Any
+from typing import Any, NamedTuple
 
 from graphbias.data.columns import NO_HEADER_HINT, free_name, role_of
 from graphbias.data.layout import AS_FOUND, Layout
@@ -14,11 +14,19 @@ from graphs.support import progress
 from graphs.support.errors import UserError
 
 Cells = list[Any]
-Table = tuple[list[str], Iterator[Cells]]
 
 HEAD_ROWS = 100
 _MOST_TITLE_ROWS = 10
 _NO_HEADER = f"\n{NO_HEADER_HINT}"
+
+
+class Table(NamedTuple):
+    """``header`` is the header's row as it stands, and ``first_line`` is where the rest begins."""
+
+    names: list[str]
+    records: Iterator[Cells]
+    header: Cells | None = None
+    first_line: int = 1
 
 
 def find_header(head: Sequence[Cells]) -> int | None:
@@ -81,7 +89,8 @@ def to_table(
         )
     width, repeated = max(width, len(given)), None if layout.headless else header
     names = _names([*(given or repeated or []), *[None] * width][:width], path, line)
-    return names, _records(chain(body, rows), repeated, width, path, delimiter)
+    records = _records(chain(body, rows), repeated, width, path, delimiter)
+    return Table(names, records, repeated, body[0][0] if body else line + 1)
 
 
 def header_place(head: Sequence[Cells], layout: Layout) -> int | None:
@@ -134,6 +143,10 @@ def _records(
                 raise _ragged(path, line, len(row), width, delimiter)
             row = [*row, *[empty] * width][:width]
         yield row
+    note_skipped(path, blanks, headers)
+
+
+def note_skipped(path: Path, blanks: int, headers: int) -> None:
     for number, kind in ((blanks, "blank row"), (headers, "repeated header")):
         if number:
             progress.note(f"{path}: skipped {counted(number, kind)}.")

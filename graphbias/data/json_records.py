@@ -6,12 +6,13 @@ from collections.abc import Iterator
 from pathlib import Path
 from typing import Any, TextIO
 
+from graphbias.data import limits
 from graphbias.data.decoding import note_encoding, open_text
 from graphbias.data.grid import Table, check_distinct
 from graphbias.data.values import to_json
 from graphs.support.errors import UserError
 
-_BLOCK = 1 << 18
+_BLOCK, _LONGEST_TOKEN = 1 << 18, 64
 _CONTENT = re.compile(r"\S")
 _SURROGATE_ESCAPE = re.compile(r"\\u[dD][89a-fA-F]")
 _SURROGATE = re.compile("[\ud800-\udfff]")
@@ -25,7 +26,7 @@ def read_json(path: Path, encoding: str | None = None) -> Table:
     keys = list(dict.fromkeys(key for record in _records(path, encoding) for key in record))
     if not keys:
         raise UserError(f"{path} is empty. {_EXPECTED}")
-    return keys, ([record.get(key) for key in keys] for record in _records(path, encoding))
+    return Table(keys, (list(map(record.get, keys)) for record in _records(path, encoding)))
 
 
 def _records(path: Path, encoding: str | None) -> Iterator[dict[str, Any]]:
@@ -58,6 +59,7 @@ class _Stream:
     def peek(self) -> str:
         """The next character that isn't white space, or ``""`` at the end."""
         while not (content := _CONTENT.search(self._text, self._at)):
+            self._at = len(self._text)
             if not self._read_more():
                 return ""
         self._at = content.start()
@@ -76,9 +78,21 @@ class _Stream:
                 record, end = self._decoder.raw_decode(self._text, self._at)
                 break
             except json.JSONDecodeError as error:
-                if not self._read_more():
+                # Only a fault in a string or near the window's end can come from the window.
+                cut_off = (
+                    "Unterminated" in error.msg or len(self._text) - error.pos < _LONGEST_TOKEN
+                )
+                if cut_off and len(self._text) - self._at > limits.MOST_ROW_CHARACTERS:
+                    raise limits.row_too_long(self._place()) from None
+                if not (cut_off and self._read_more()):
                     cause = error.msg.removesuffix(" at").removesuffix(" starting")
                     raise self.error(f"the record isn't valid JSON ({cause}).") from None
+            except UserError:
+                raise
+            except (RecursionError, ValueError):
+                raise self.error(
+                    "the record is nested too deeply, or has an endless number."
+                ) from None
         if _SURROGATE_ESCAPE.search(self._text, self._at, end) and (
             half := _SURROGATE.search(to_json(record))
         ):

@@ -1,22 +1,41 @@
 """Users' files as rows with one column a role."""
 
-import unicodedata
-from collections import Counter
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import dataclass, field
 from pathlib import Path
+from typing import Literal
 
 import pandas as pd
 
-from graphbias.data.columns import NOTHING_CHOSEN, find_columns
+from graphbias.data.columns import NOTHING_CHOSEN
+from graphbias.data.labels import recoded
 from graphbias.data.layout import AS_FOUND, Layout
 from graphbias.data.messages import counted, first_few
-from graphbias.data.tables import read_chunks
-from graphbias.data.values import as_text
+from graphbias.data.roles import Chunk, choices, read_roles
+from graphbias.data.samples import Sample
+from graphbias.data.targets import FROM_COLUMN, Targets
+from graphbias.data.values import is_blank
 from graphs.support import progress
 from graphs.support.errors import UserError
 
-_STRIPPED = {"target", "label", "doc_id", "type", "group"}
 _ROWS_NAMED = 5
+
+
+@dataclass(frozen=True)
+class Coding:
+    """How the files' labels and targets were coded.
+
+    Attributes:
+        labels: new names for labels. A label that becomes ``""`` or ``drop`` loses its rows.
+        blank: what becomes of a row with no label, where labels are required.
+    """
+
+    labels: Mapping[str, str] = field(default_factory=dict)
+    blank: Literal["refuse", "skip", "unlabeled"] = "refuse"
+    targets: Targets = FROM_COLUMN
+
+
+AS_WRITTEN = Coding()
 
 
 def read_rows(
@@ -26,87 +45,112 @@ def read_rows(
     optional: Sequence[str] = (),
     chosen: Mapping[str, str | None] = NOTHING_CHOSEN,
     layout: Layout = AS_FOUND,
+    coding: Coding = AS_WRITTEN,
+    unlabeled: Sample | None = None,
+    filled: Sequence[str] = (),
 ) -> pd.DataFrame:
     """The rows of all the files, in order, with a column of strings for each role found.
 
     An optional role that only some files have is ``""`` in the others. With several files, a
     ``doc_id`` starts with its file's number. A row without one is a document of its own.
+
+    Only the rows that are returned are ever held. ``unlabeled`` is where the others go, if
+    ``coding`` says so; without it, the caller has no use for them. A blank is refused in the roles
+    that ``filled`` names.
     """
     if not paths:
         raise UserError("There is no file to read. Name at least one.")
-    files = [_read_file(Path(path), required, optional, chosen, layout) for path in paths]
-    roles = [role for role in (*required, *optional) if any(role in file for file in files)]
+    if coding.blank == "unlabeled" and unlabeled is None:
+        raise UserError(
+            "Only training a stance or text model with a graph uses unlabelled text. "
+            "Give --blank-labels skip."
+        )
+    files = []
+    for path in map(Path, paths):
+        chunks = read_roles(
+            path, required, optional, chosen=chosen, targets=coding.targets, layout=layout
+        )
+        files.append(_read_file(path, chunks, required, coding, unlabeled))
+    wanted = dict.fromkeys([*required, *optional, "target"])
+    roles = [role for role in wanted if any(role in file for file in files)]
     files = [file.reindex(columns=roles, fill_value="") for file in files]
     if "doc_id" in roles:
         for number, file in enumerate(files, start=1):
-            file["doc_id"] = _doc_ids(file["doc_id"].tolist(), f"{number}:" * (len(files) > 1))
-    rows = pd.concat(files, ignore_index=True).astype(str)
+            file["doc_id"] = _doc_ids(file["doc_id"], f"{number}:" * (len(files) > 1))
+    rows = pd.concat(files, keys=range(len(files))).astype(str)
     if "label" in roles:
-        rows["label"] = _one_spelling(rows["label"])
-    return rows
+        rows["label"] = recoded(rows["label"], coding.labels).array
+        rows = rows[rows["label"].notna()]
+    for role in filled:
+        if places := rows.index[rows[role] == ""].tolist():
+            blank = [row + 1 for file, row in places if file == places[0][0]]
+            raise UserError(
+                f"{_lacking(paths[places[0][0]], role, blank)}\nFill it in, or remove such rows."
+            )
+    return rows.reset_index(drop=True)
+
+
+def sample_unlabeled(path: Path, chunks: Iterator[Chunk], sample: Sample) -> None:
+    for chunk in _noted(path, chunks):
+        _offer(chunk.roles, sample)
 
 
 def _read_file(
     path: Path,
+    chunks: Iterator[Chunk],
     required: Sequence[str],
-    optional: Sequence[str],
-    chosen: Mapping[str, str | None],
-    layout: Layout,
+    coding: Coding,
+    unlabeled: Sample | None,
 ) -> pd.DataFrame:
-    columns: dict[str, str] = {}
-    values: dict[str, list[str]] = {}
-    for chunk in read_chunks(path, layout=layout):
-        columns = columns or find_columns(
-            list(chunk.columns),
-            required=required,
-            optional=optional,
-            chosen=chosen,
-            source=str(path),
-        )
-        for role, name in columns.items():
-            cells = as_text(chunk[name])
-            values.setdefault(role, []).extend(
-                map(str.strip, cells) if role in _STRIPPED else cells
-            )
-    rows = pd.DataFrame(values, dtype=str)
-    choices = ", ".join(f"{role} from {name!r}" for role, name in columns.items())
-    progress.note(f"{path}: {counted(len(rows), 'row')}; {choices}.")
-    if "label" in required:
-        _check_labelled(rows["label"], path)
-    return rows
-
-
-def _check_labelled(labels: pd.Series, path: Path) -> None:
-    blank = (labels.index[labels == ""] + 1).tolist()
+    parts, blank = [], []
+    for chunk in _noted(path, chunks):
+        rows = chunk.roles
+        if "label" in required and (missing := rows["label"] == "").any():
+            blank.append(rows.index[missing].to_series())
+            if unlabeled is not None and coding.blank == "unlabeled":
+                _offer(rows[missing], unlabeled)
+            rows = rows[~missing]
+        parts.append(rows)
     if blank:
-        raise UserError(
-            f"{path} has no label in {counted(len(blank), 'row')}: {first_few(blank, _ROWS_NAMED)} "
-            "(counting from the first row under the header).\nLabel such rows or remove them."
-        )
+        _settle_blanks(path, pd.concat(blank) + 1, coding, unlabeled is not None)
+    return pd.concat(parts)
 
 
-def _doc_ids(given: list[str], prefix: str) -> list[str]:
-    taken = set(given)
+def _noted(path: Path, chunks: Iterator[Chunk]) -> Iterator[Chunk]:
+    rows = pairs = 0
+    for chunk in chunks:
+        rows, pairs = rows + len(chunk.cells), pairs + len(chunk.roles)
+        yield chunk
+    spread = f", which make {pairs:,} with one target each" * (pairs != rows)
+    progress.note(f"{path}: {counted(rows, 'row')}{spread}; {choices(chunk.columns)}.")
+
+
+def _offer(rows: pd.DataFrame, sample: Sample) -> None:
+    sample.add(rows.filter(["text", "target"]), among=~is_blank(rows["text"]))
+
+
+def _settle_blanks(path: Path, rows: pd.Series, coding: Coding, usable: bool) -> None:
+    some = f"{counted(len(rows), 'row')} with no label"
+    if coding.blank != "refuse":
+        said = f"skipping {some}" if coding.blank == "skip" else f"{some} serve as unlabelled text"
+        progress.note(f"{path}: {said}.")
+        return
+    other = ", or --blank-labels unlabeled to use them as unlabelled text"
+    raise UserError(
+        f"{_lacking(path, 'label', rows.unique().tolist())}\n"
+        f"Add --blank-labels skip to leave them out{other * usable}."
+    )
+
+
+def _lacking(path: Path, role: str, rows: list[int]) -> str:
+    return (
+        f"{path} has no {role} in {counted(len(rows), 'row')}: {first_few(rows, _ROWS_NAMED)} "
+        "(counting from the first row under the header)."
+    )
+
+
+def _doc_ids(given: pd.Series, prefix: str) -> list[str]:
     stem = "row "
-    while any(name.startswith(stem) for name in taken):
+    while given.str.startswith(stem).any():
         stem = f"_{stem}"
-    return [prefix + (name or f"{stem}{row}") for row, name in enumerate(given, start=1)]
-
-
-def _one_spelling(labels: pd.Series) -> pd.Series:
-    """Labels that differ only in how they were typed, each in its commonest spelling."""
-    commonest: dict[str, str] = {}
-    spelling = {
-        label: commonest.setdefault(_label_key(label), label)
-        for label, _ in Counter(labels.tolist()).most_common()
-    }
-    merged = [f"{old!r} as {new!r}" for old, new in spelling.items() if old != new]
-    if not merged:
-        return labels
-    progress.note(f"Reading the label {', '.join(merged)}.")
-    return labels.map(spelling)
-
-
-def _label_key(label: str) -> str:
-    key = " ".join(unicodedata.normalize("NFKC", label).casefold().split())
-    return key.removesuffix(".") if key[:1].isalpha() else key
+    return [prefix + (name or f"{stem}{row + 1}") for row, name in given.items()]

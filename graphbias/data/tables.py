@@ -1,24 +1,27 @@
 """The one reader of users' tables."""
 
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from itertools import islice
 from pathlib import Path
 
 import pandas as pd
+import pyarrow as pa
 
+from graphbias.data.blocks import Irregular, read_blocks
 from graphbias.data.delimited import read_delimited
-from graphbias.data.grid import Table
+from graphbias.data.grid import Cells, Table
 from graphbias.data.json_records import read_json
 from graphbias.data.layout import AS_FOUND, HEADER_FIELDS, TEXT_FIELDS, Layout
 from graphbias.data.messages import check_exists, explained
-from graphbias.data.parquet import read_parquet
 from graphbias.data.values import as_text
-from graphbias.data.xlsx import read_xlsx
 from graphs.support.errors import UserError
 
-__all__ = ["as_text", "read_chunks", "read_table"]
+__all__ = ["ROWS_AT_ONCE", "as_text", "read_chunks", "read_table"]
 
-_ROWS_AT_ONCE = 16_384
+ROWS_AT_ONCE = 65_536
+"""A size of chunk for work on whole columns, at which a chunk's overhead no longer counts."""
+# Rows may be whole articles, so a chunk can end early.
+_MOST_BYTES, _MOST_RECORDS = 1 << 26, 8192
 
 
 def read_chunks(
@@ -40,7 +43,7 @@ def read_chunks(
 
 def read_table(path: str | Path, *, layout: Layout = AS_FOUND) -> pd.DataFrame:
     """The whole of a table, as `read_chunks` reads it."""
-    return pd.concat(read_chunks(path, _ROWS_AT_ONCE, layout=layout), ignore_index=True)
+    return pd.concat(read_chunks(path, ROWS_AT_ONCE, layout=layout), ignore_index=True)
 
 
 def _chunks(path: Path, rows: int, layout: Layout) -> Iterator[pd.DataFrame]:
@@ -54,14 +57,18 @@ def _chunks(path: Path, rows: int, layout: Layout) -> Iterator[pd.DataFrame]:
     match path.suffix.lower():
         case ".csv" | ".tsv" | ".tab" | ".txt":
             layout.note_unused(path, TEXT_FIELDS)
-            return _batched(read_delimited(path, layout), rows, str)
+            return _delimited(path, rows, layout)
         case ".jsonl" | ".ndjson" | ".json":
             layout.note_unused(path, ["encoding"])
             return _batched(read_json(path, layout.encoding), rows, object)
         case ".xlsx" | ".xlsm":
+            from graphbias.data.xlsx import read_xlsx  # openpyxl is slow to import.
+
             layout.note_unused(path, [*HEADER_FIELDS, "sheet"])
             return _batched(read_xlsx(path, layout), rows, object)
         case ".parquet":
+            from graphbias.data.parquet import read_parquet
+
             layout.note_unused(path, [])
             return read_parquet(path, rows)
     raise UserError(
@@ -70,10 +77,33 @@ def _chunks(path: Path, rows: int, layout: Layout) -> Iterator[pd.DataFrame]:
     )
 
 
-def _batched(table: Table, rows: int, dtype: type) -> Iterator[pd.DataFrame]:
-    names, records = table
-    batch = list(islice(records, rows))
-    while True:
-        yield pd.DataFrame(batch, columns=names, dtype=dtype)
-        if not (batch := list(islice(records, rows))):
-            return
+def _delimited(path: Path, rows: int, layout: Layout) -> Iterator[pd.DataFrame]:
+    table, dialect = read_delimited(path, layout)
+    done = 0
+    try:
+        for part in _resized(read_blocks(path, table, dialect), rows):
+            yield part.to_pandas(use_threads=False)
+            done += len(part)
+    except Irregular:
+        yield from _batched(table, rows, str, done)
+    else:
+        if not done:
+            yield pd.DataFrame([], columns=table.names, dtype=str)
+
+
+def _resized(blocks: Iterable[pa.Table], rows: int) -> Iterator[pa.Table]:
+    held = None
+    for block in blocks:
+        held = block if held is None else pa.concat_tables([held, block])
+        while len(held) >= rows or (len(held) and held.nbytes > _MOST_BYTES):
+            yield held.slice(0, rows)
+            held = held.slice(rows)
+    if held:
+        yield held
+
+
+def _batched(table: Table, rows: int, dtype: type, done: int = 0) -> Iterator[pd.DataFrame]:
+    records: Iterator[Cells] = islice(table.records, done, None)
+    while (batch := list(islice(records, min(rows, _MOST_RECORDS)))) or not done:
+        yield pd.DataFrame(batch, columns=table.names, dtype=dtype)
+        done += rows

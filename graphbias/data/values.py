@@ -33,6 +33,17 @@ def as_text(series: pd.Series) -> list[str]:
     ]
 
 
+def as_strings(series: pd.Series) -> pd.Series:
+    """`as_text` as a column, which costs nothing where the cells are strings already."""
+    if isinstance(series.dtype, pd.StringDtype) or str(series.dtype).endswith("string[pyarrow]"):
+        return series.fillna("").astype(str)
+    return pd.Series(as_text(series), index=series.index, dtype=str)
+
+
+def is_blank(strings: pd.Series) -> np.ndarray:
+    return ((strings == "") | strings.str.isspace()).to_numpy(dtype=bool)
+
+
 def spell(value: object) -> str:
     """One value as a text format holds it. Dates are ISO 8601, and nested values are JSON."""
     if isinstance(value, str):

@@ -20,27 +20,22 @@ Write = Callable[[pd.DataFrame], None]
 
 
 @contextmanager
-def table_writer(path: str | Path | None) -> Iterator[Write]:
+def table_writer(path: str | Path | None, *, scratch: Path | None = None) -> Iterator[Write]:
     """Yield a function that appends a chunk of rows. All chunks have the same columns.
 
     The suffix sets the format, and the file appears when the block ends without an error.
-    ``None`` is CSV in UTF-8 on standard output.
+    ``None`` is CSV in UTF-8 on standard output. The draft lies in ``scratch``, if that is given:
+    a folder on the same disk, which the caller clears after a kill.
     """
     if path is None:
         yield _delimited(_to_standard_output, ",")
         return
     path = Path(path)
-    writer = _WRITERS.get(path.suffix.lower())
-    if path.is_dir():
-        raise UserError(f"{path} is a folder. Name a file, such as {path / 'rows.csv'}.")
-    if writer is None:
-        raise UserError(
-            f"{path} doesn't end in the suffix of a table format that can be written.\n"
-            f"The choices are: {', '.join(_WRITERS)}."
-        )
+    check_writable(path)
+    writer, whole = _WRITERS[path.suffix.lower()], scratch / path.name if scratch else path
     with ExitStack() as stack:
         with explained(path, "written"):
-            append = stack.enter_context(writer(stack.enter_context(atomic_path(path))))
+            append = stack.enter_context(writer(stack.enter_context(atomic_path(whole))))
 
         def write(chunk: pd.DataFrame) -> None:
             with explained(path, "written"):
@@ -50,6 +45,18 @@ def table_writer(path: str | Path | None) -> Iterator[Write]:
         yield write
         with explained(path, "written"):
             stack.close()
+            if scratch:
+                whole.replace(path.resolve())
+
+
+def check_writable(path: Path) -> None:
+    if path.is_dir():
+        raise UserError(f"{path} is a folder. Name a file, such as {path / 'rows.csv'}.")
+    if path.suffix.lower() not in _WRITERS:
+        raise UserError(
+            f"{path} doesn't end in the suffix of a table format that can be written.\n"
+            f"The choices are: {', '.join(_WRITERS)}."
+        )
 
 
 def _to_standard_output(text: str) -> None:

@@ -10,12 +10,13 @@ from datetime import date, time
 from itertools import islice
 from pathlib import Path
 from typing import Any
-from zipfile import BadZipFile
+from zipfile import BadZipFile, ZipFile
 
 import pandas as pd
 from openpyxl import Workbook, load_workbook
 from openpyxl.cell import WriteOnlyCell
 
+from graphbias.data import limits
 from graphbias.data.grid import HEAD_ROWS, Cells, Table, find_header, known_names, to_table
 from graphbias.data.layout import AS_FOUND, Layout
 from graphbias.data.values import as_values, spell
@@ -23,14 +24,15 @@ from graphs.support import progress
 from graphs.support.errors import UserError
 
 MOST_ROWS = 1_048_575
-_MOST_COLUMNS = 16_384
-_MOST_CHARACTERS = 32_767
+MOST_COLUMNS = 16_384
+MOST_CHARACTERS = 32_767
 _MOST_DIGITS = 15
 
 # The format spells a character that XML can't hold as _x000D_, and so also an underscore that
 # would be taken for the start of such a spelling.
 _UNSAFE = re.compile("[\x00-\x08\x0b-\x1f\ufffe\uffff]|_(?=x[0-9A-Fa-f]{4})")
 _ESCAPED = re.compile("_x(00[01][0-9A-F]|005F|FFF[EF])_", re.IGNORECASE)
+_PADDED = re.compile("00+")
 _DAMAGE = (BadZipFile, zlib.error, SyntaxError, LookupError, ValueError, TypeError, EOFError)
 
 
@@ -41,10 +43,13 @@ def read_xlsx(path: Path, layout: Layout = AS_FOUND) -> Table:
 
 def _rows(path: Path, name: str | None) -> Iterator[tuple[int, Cells]]:
     try:
+        _check_size(path)
         with _open(path, results=False) as book, ExitStack() as stack:
             sheet = _named_sheet(book, name, path) if name else _choose_sheet(book, path)
             results = None
             for line, row in _numbered(sheet):
+                if line > MOST_ROWS + 1:
+                    raise ValueError("it has more rows than a sheet can")
                 shown = row
                 if any(cell.data_type == "f" for cell in row):
                     # openpyxl gives formulas or their results, so both take a second reading.
@@ -63,6 +68,21 @@ def _rows(path: Path, name: str | None) -> Iterator[tuple[int, Cells]]:
             f"{path} is damaged, has a password, or isn't an Excel workbook ({error}).\n"
             "Save it again as .xlsx or .csv."
         ) from None
+
+
+def _check_size(path: Path) -> None:
+    """The sizes that a zip file states can be trusted, since no more than that is unpacked."""
+    with ZipFile(path) as archive:
+        parts = [part for part in archive.infolist() if "/media/" not in part.filename]
+    total = sum(part.file_size for part in parts)
+    held = sum(part.file_size for part in parts if "/worksheets/" not in part.filename)
+    packed = max(limits.MOST_PACKING * path.stat().st_size, limits.HARMLESS_BYTES)
+    if total > min(limits.MOST_SHEET_BYTES, packed) or held > limits.MOST_HELD_BYTES:
+        raise UserError(
+            f"{path} unpacks to {total / 1e6:,.0f} MB, which is too much. The limits are "
+            f"{limits.MOST_SHEET_BYTES / 1e9:g} GB in all, {limits.MOST_HELD_BYTES / 1e9:g} GB of "
+            f"text, and {limits.MOST_PACKING} times the file's size.\nSave it as .csv."
+        )
 
 
 def _named_sheet(book: Any, name: str, path: Path) -> Any:
@@ -106,6 +126,8 @@ def _value(cell: Any, shown: Any) -> object:
     if value is None and cell.data_type == "f":
         # Never computed: mostly a text that starts with "=", saved by a script.
         value = getattr(cell.value, "text", cell.value)
+    if type(value) is int and _PADDED.fullmatch(shown.number_format):
+        return f"{value:0{len(shown.number_format)}}"  # The sheet shows 7 as 007.
     if isinstance(value, str):
         return _ESCAPED.sub(lambda code: chr(int(code[1], 16)), value)
     return value
@@ -118,18 +140,13 @@ def xlsx_writer(path: Path) -> Iterator[Callable[[pd.DataFrame], None]]:
     sheet = book.create_sheet("Sheet1")
     written: int | None = None
 
-    def refuse(cause: str) -> UserError:
-        return UserError(f"{path.name} can't hold {cause}.\nWrite .csv or .parquet instead.")
-
     def cell(value: object, name: str, row: int) -> Any:
         if value is None or _is_native(value):
             return value
         number = type(value) in (int, float) and _fits_a_number(value)
-        text = _UNSAFE.sub(lambda found: f"_x{ord(found[0]):04X}_", spell(value))
-        if len(text.encode("utf-16-le")) > 2 * _MOST_CHARACTERS:
-            raise refuse(
-                f"the {name} of row {row:,}: a cell has at most {_MOST_CHARACTERS:,} characters"
-            )
+        text = _escaped(spell(value))
+        if not _fits_a_cell(text):
+            raise cell_too_long(path, name, row)
         made = WriteOnlyCell(sheet, text)
         # Left to itself, openpyxl takes "=..." for a formula and rounds floats to 16 digits.
         made.data_type = "n" if number else "s"
@@ -138,8 +155,8 @@ def xlsx_writer(path: Path) -> Iterator[Callable[[pd.DataFrame], None]]:
     def write(chunk: pd.DataFrame) -> None:
         nonlocal written
         names = list(chunk.columns)
-        if (written or 0) + len(chunk) > MOST_ROWS or len(names) > _MOST_COLUMNS:
-            raise refuse(f"more than {MOST_ROWS:,} rows or {_MOST_COLUMNS:,} columns")
+        if (written or 0) + len(chunk) > MOST_ROWS or len(names) > MOST_COLUMNS:
+            raise too_much(path, f"more than {MOST_ROWS:,} rows or {MOST_COLUMNS:,} columns")
         if written is None:
             sheet.append([cell(name, "header", 0) for name in names])
             written = 0
@@ -152,6 +169,29 @@ def xlsx_writer(path: Path) -> Iterator[Callable[[pd.DataFrame], None]]:
     finally:
         # Only saving removes openpyxl's temporary file. After a failure the draft is discarded.
         book.save(path)
+
+
+def too_much(path: Path, what: str) -> UserError:
+    return UserError(f"{path.name} can't hold {what}.\nWrite .csv or .parquet instead.")
+
+
+def cell_too_long(path: Path, column: str, row: int) -> UserError:
+    limit = f"a cell has at most {MOST_CHARACTERS:,} characters"
+    return too_much(path, f"the {column} of row {row:,}: {limit}")
+
+
+def first_too_long(cells: pd.Series) -> int | None:
+    """The index of the first string that no cell can hold."""
+    long = cells[cells.str.len() > MOST_CHARACTERS // len("_x000D_")]
+    return next((row for row, text in long.items() if not _fits_a_cell(_escaped(text))), None)
+
+
+def _escaped(text: str) -> str:
+    return _UNSAFE.sub(lambda found: f"_x{ord(found[0]):04X}_", text)
+
+
+def _fits_a_cell(text: str) -> bool:
+    return len(text.encode("utf-16-le")) <= 2 * MOST_CHARACTERS
 
 
 def _is_native(value: object) -> bool:

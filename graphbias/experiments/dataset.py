@@ -1,16 +1,18 @@
 """The rows that a recipe names, from benchmarks or from the user's files."""
 
 import re
-from dataclasses import dataclass
+from dataclasses import dataclass, fields
 from pathlib import Path
 
 import numpy as np
 import pandas as pd
 
 from graphbias.data.benchmarks import load_benchmark
-from graphbias.data.labelled import read_rows
-from graphbias.experiments.recipe import Recipe, Rows
-from graphbias.models.files import roles_to_read
+from graphbias.data.labelled import Coding, read_rows
+from graphbias.data.layout import Layout
+from graphbias.data.targets import Targets
+from graphbias.experiments.recipe import Data, Recipe, Rows
+from graphbias.models.files import roles_for
 from graphs.support.downloads import file_sha256
 from graphs.support.errors import UserError, suggest
 from graphs.support.repeats import split_groups
@@ -22,6 +24,7 @@ ROLES = {
 }
 """The required and the optional columns of each task's training files."""
 
+_OPTION = re.compile("--([a-z][a-z-]+)( ?)")
 NOT_STRINGS = {"cues", "spans", "weight", "repeat", "unit"}
 
 
@@ -88,11 +91,31 @@ def _own_rows(paths: list[Path], recipe: Recipe) -> pd.DataFrame:
     more = [role for role in ("target", "group") if role in used - {*required, *optional}]
     chosen: dict[str, str | None] = {str(role): name for role, name in data.columns.items()}
     try:
-        needed, others = roles_to_read(required, [*optional, *more], chosen)
-        return read_rows(paths, required=needed, optional=others, chosen=chosen)
+        coding, layout = _coding(data), _layout(data)
+        needed, others = roles_for(required, [*optional, *more], chosen, coding.targets)
+        return read_rows(
+            paths, required=needed, optional=others, chosen=chosen, layout=layout, coding=coding
+        )
     except UserError as error:  # A recipe has keys where the commands have options.
-        message = re.sub(r"--([a-z-]+)-column ", r"data.columns.\1=", str(error))
-        raise UserError(message.replace("columns.doc-id", "columns.doc_id")) from None
+        raise UserError(_OPTION.sub(_as_key, str(error))) from None
+
+
+def _coding(data: Data) -> Coding:
+    columns = [f"{name}={target}" for name, target in data.label_columns.items()]
+    targets = Targets([] if data.target is None else [data.target], data.target_separator, columns)
+    return Coding({old: str(new) for old, new in data.labels.items()}, data.blank_labels, targets)
+
+
+def _layout(data: Data) -> Layout:
+    given = {field.name: getattr(data, field.name) for field in fields(Layout)}
+    return Layout(**given | {"sheet": None if data.sheet is None else str(data.sheet)})
+
+
+def _as_key(option: re.Match[str]) -> str:
+    name = option[1].replace("-", "_")
+    if name.endswith("_column"):
+        return f"data.columns.{name.removesuffix('_column')}{'=' * bool(option[2])}"
+    return f"data.{name}{option[2]}" if name in Data.model_fields else option[0]
 
 
 def with_groups(rows: pd.DataFrame, column: str) -> pd.DataFrame:

@@ -7,6 +7,7 @@ from typing import Annotated, Any, Literal, TypeVar
 
 from pydantic import BaseModel, BeforeValidator, ConfigDict, Field, ValidationError
 
+from graphbias.data.layout import Layout
 from graphbias.experiments.catalogue import find_recipe, read_toml
 from graphbias.models.settings import SETTINGS, Count, Positive, merged, parse_assignments
 from graphs.support.errors import UserError, suggest
@@ -27,6 +28,10 @@ _READ_BY = {
     "repeats": ["folds"],
     "shots": ["k-shot"],
 }
+_OWN_FILE_KEYS = (
+    "labels", "blank_labels", "target", "target_separator", "label_columns",
+    *(field.name for field in fields(Layout)),
+)  # fmt: skip
 
 
 class Strict(BaseModel):
@@ -46,6 +51,19 @@ class Data(Strict):
     train_rows: Rows = "all"
     test_rows: Rows = "all"
     test_where: dict[str, str] = {}
+    # As the commands' options of these names, for ``path``.
+    labels: dict[str, str | int] = {}
+    blank_labels: Literal["refuse", "skip"] = "refuse"
+    target: str | None = None
+    target_separator: str | None = None
+    label_columns: dict[str, str] = {}
+    no_header: bool = False
+    column_names: Names = []
+    header_row: Count | None = None
+    separator: str | None = None
+    encoding: str | None = None
+    quotes: Literal["double", "none"] | None = None
+    sheet: str | int | None = None
 
 
 class Protocol(Strict):
@@ -134,7 +152,7 @@ def _drop_replaced(written: dict[str, Any], changes: dict[str, Any]) -> None:
 
     data, protocol = table(written, "data"), table(written, "protocol")
     if new := table(changes, "data").keys() & {"path", "benchmark"}:
-        kept = ["train_rows", "test_rows", *["columns"] * ("path" in new)]
+        kept = ["train_rows", "test_rows", *["columns", *_OWN_FILE_KEYS] * ("path" in new)]
         written["data"] = {key: data[key] for key in kept if key in data}
         written["description"] = ""
     old = protocol.get("name", Protocol().name)
@@ -148,6 +166,9 @@ def _conflicts(recipe: Recipe) -> Iterator[str]:
         yield "A recipe needs either data.benchmark or data.path, and not both."
     if data.columns and not data.path:
         yield "data.columns names the columns of your own file. Give data.path, or leave it out."
+    for key in _OWN_FILE_KEYS:
+        if getattr(data, key) != getattr(Data(), key) and not data.path:
+            yield f"data.{key} is about your own file. Give data.path, or leave it out."
     if both := sorted(data.added.keys() & data.benchmark):
         yield f"{both[0]} is in both data.benchmark and data.added. Leave one out."
     if protocol.name == "unseen" and not (protocol.by and protocol.unseen):

@@ -1,6 +1,6 @@
 """Users' files as a stream of rows that a model can read, in flat memory."""
 
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from itertools import chain
 from pathlib import Path
@@ -11,14 +11,18 @@ import pandas as pd
 
 import graphs
 from graphbias.data.articles import is_articles, read_articles
-from graphbias.data.columns import find_columns, free_name
-from graphbias.data.tables import read_chunks
+from graphbias.data.columns import free_name
+from graphbias.data.layout import AS_FOUND, Layout
+from graphbias.data.roles import choices, find_roles
+from graphbias.data.tables import ROWS_AT_ONCE, read_chunks
+from graphbias.data.targets import TARGET_EXAMPLE, Targets
 from graphbias.data.values import as_text
 from graphs.support import progress
 from graphs.support.errors import UserError
 
-_ROWS_AT_ONCE, _ROWS_TO_SPLIT = 2048, 64
-_TARGET_EXAMPLE = '--target "nuclear power"'
+# A portion takes some seconds on a CPU. It is the step of progress, and the most that a kill costs.
+_ROWS_AT_ONCE, _ROWS_TO_SPLIT = 512, 16
+Splitter = Callable[[list[str]], list[list[tuple[int, int]]]]
 
 
 @dataclass
@@ -47,10 +51,25 @@ def roles_to_read(
     if "target" not in roles:
         raise UserError("--target is for stance and bias models. This model reads the text alone.")
     if not target.strip():
-        raise UserError(f"--target is blank. Give a phrase, as in {_TARGET_EXAMPLE}.")
+        raise UserError(f"--target is blank. Give a phrase, as in {TARGET_EXAMPLE}.")
     if chosen.get("target"):
         raise UserError("--target takes the place of a column. Give it or --target-column.")
     return [r for r in required if r != "target"], [r for r in optional if r != "target"]
+
+
+def roles_for(
+    required: Sequence[str],
+    optional: Sequence[str],
+    chosen: Mapping[str, str | None],
+    targets: Targets,
+    split: bool = False,
+) -> tuple[list[str], list[str]]:
+    """`roles_to_read`, for any way of giving targets, and for texts that are to be split."""
+    if targets.several and "target" not in required:
+        raise UserError("Only a stance model reads several targets for one row.")
+    if split and "doc_id" not in optional:
+        optional = [*optional, "doc_id"]
+    return roles_to_read(required, optional, chosen, next(iter(targets.names), None))
 
 
 def read_portions(
@@ -59,41 +78,60 @@ def read_portions(
     optional: Sequence[str] = (),
     *,
     chosen: Mapping[str, str | None],
-    target: str | None = None,
-    splitter: "graphs.Parser | None" = None,
+    target: str | Targets | None = None,
+    splitter: Splitter | None = None,
+    layout: Layout = AS_FOUND,
 ) -> Iterator[Portion]:
     """A table or articles, in order. No portion ends in the middle of a ``doc_id``.
 
-    ``target`` stands for every row's. With ``splitter``, each text becomes a row a sentence.
+    ``target`` stands for every row's. With ``splitter``, each text becomes a row a sentence. A
+    row with several targets becomes a row for each, with that target in a column of its own.
     """
-    if splitter is not None and "doc_id" not in optional:
-        optional = [*optional, "doc_id"]
-    required, optional = roles_to_read(required, optional, chosen, target)
-    articles = is_articles(path)
-    if articles and "target" in required:
-        raise UserError(f"{path} names no target. Give one, as in {_TARGET_EXAMPLE}.")
-    size = _ROWS_TO_SPLIT if splitter else _ROWS_AT_ONCE
-    chunks = read_articles(path) if articles else read_chunks(path, size)
+    targets = target if isinstance(target, Targets) else Targets([] if target is None else [target])
+    required, optional = roles_for(required, optional, chosen, targets, splitter is not None)
+    articles = is_articles(path, layout)
+    size = _ROWS_TO_SPLIT if splitter or articles else _ROWS_AT_ONCE
+    chunks = (read_articles if articles else read_chunks)(path, size, layout=layout)
     first = next(chunks)
-    columns = _columns(first, path, required, optional, chosen)
+    columns = find_roles(list(first.columns), path, required, optional, chosen, articles)
+    progress.note(f"{path}: {choices(columns)}.")
     chunks = chain([first], chunks)
     if "doc_id" in columns and not (splitter or articles):
-        chunks = _whole_articles(chunks, columns["doc_id"], _last_rows(path, columns["doc_id"]))
+        last_rows = _last_rows(path, columns["doc_id"], layout)
+        chunks = _whole_articles(chunks, columns["doc_id"], last_rows)
     for rows in chunks:
-        portion = Portion(rows, _inputs(rows, columns, target), columns.get("doc_id"))
-        yield _sentences(portion, columns, splitter) if splitter else portion
+        inputs = {role: as_text(rows[name]) for role, name in columns.items()}
+        portion = Portion(rows, pd.DataFrame(inputs, dtype=object), columns.get("doc_id"))
+        portion = _sentences(portion, columns, splitter) if splitter else portion
+        yield _by_target(portion, targets, path)
 
 
 def read_for(
-    model: Any, path: Path, chosen: Mapping[str, str | None], target: str | None, split: bool
+    model: Any,
+    path: Path,
+    chosen: Mapping[str, str | None],
+    target: str | Targets | None,
+    split: bool,
+    layout: Layout = AS_FOUND,
 ) -> Iterator[Portion]:
     """The portions that a fitted model reads. With ``split``, its parser finds the sentences."""
-    builder, splitter = model.reader_.builder, None
-    if split:
-        splitter = builder.parser if builder else graphs.Parser(model.parser)
+    roles, splitter = (model.required, model.optional), splitter_of(model) if split else None
     return read_portions(
-        path, model.required, model.optional, chosen=chosen, target=target, splitter=splitter
+        path, *roles, chosen=chosen, target=target, splitter=splitter, layout=layout
     )
+
+
+def splitter_of(model: Any) -> Splitter:
+    builder = model.reader_.builder
+    return (builder.parser if builder else graphs.Parser(model.parser)).sentence_spans
+
+
+def _by_target(portion: Portion, targets: Targets, path: Path) -> Portion:
+    inputs, rows = targets.spread(portion.inputs, path), portion.rows
+    if targets.several:
+        name = free_name("target", rows.columns)
+        rows = rows.take(inputs.index).assign(**{name: inputs["target"].array})
+    return Portion(rows, inputs.reset_index(drop=True), portion.doc_id_column)
 
 
 def _whole_articles(
@@ -115,48 +153,19 @@ def _whole_articles(
             held.append(chunk.iloc[cut:])
 
 
-def _columns(
-    chunk: pd.DataFrame,
-    path: Path,
-    required: Sequence[str],
-    optional: Sequence[str],
-    chosen: Mapping[str, str | None],
-) -> dict[str, str]:
-    names = list(chunk.columns)
-    try:
-        columns = find_columns(
-            names, required=required, optional=optional, chosen=chosen, source=str(path)
-        )
-    except UserError as error:
-        hint = f"\nOr give one for all rows, as in {_TARGET_EXAMPLE}."
-        raise UserError(f"{error}{hint * ('no column for the target' in str(error))}") from None
-    progress.note(
-        f"{path}: {', '.join(f'{role} from {name!r}' for role, name in columns.items())}."
-    )
-    return columns
-
-
-def _last_rows(path: Path, column: str) -> dict[str, int]:
+def _last_rows(path: Path, column: str, layout: Layout) -> dict[str, int]:
     """Where each article ends. Its rows need not stand together."""
     last: dict[str, int] = {}
-    with progress.listening(progress.Listener()):
-        for chunk in read_chunks(path):
-            last |= zip(map(str.strip, as_text(chunk[column])), chunk.index, strict=True)
+    for chunk in progress.quietly(read_chunks(path, ROWS_AT_ONCE, layout=layout)):
+        last |= zip(map(str.strip, as_text(chunk[column])), chunk.index, strict=True)
     last.pop("", None)
     return last
 
 
-def _inputs(rows: pd.DataFrame, columns: dict[str, str], target: str | None) -> pd.DataFrame:
-    inputs = pd.DataFrame(
-        {role: as_text(rows[name]) for role, name in columns.items()}, dtype=object
-    )
-    return inputs.assign(target=target) if target else inputs
-
-
-def _sentences(portion: Portion, columns: dict[str, str], splitter: "graphs.Parser") -> Portion:
+def _sentences(portion: Portion, columns: dict[str, str], splitter: Splitter) -> Portion:
     """An empty text keeps one row."""
     texts = portion.inputs["text"].tolist()
-    spans = [found or [(0, 0)] for found in splitter.sentence_spans(texts)]
+    spans = [found or [(0, 0)] for found in splitter(texts)]
     owner = np.repeat(np.arange(len(texts)), [len(found) for found in spans]).astype(int)
     starts, ends = np.array([span for found in spans for span in found], dtype=int).reshape(-1, 2).T
     sentences = [texts[row][a:b] for row, a, b in zip(owner, starts, ends, strict=True)]

@@ -15,6 +15,7 @@ def test_a_folder_is_read_in_order_with_its_text_unchanged(save, tmp_path, notes
     assert pd.concat(read_articles(tmp_path)).to_dict("list") == {
         "doc_id": ["empty.txt", "left/a.txt", "right/2024/b.MD"],
         "group": ["", "left", "right/2024"],
+        "top_folder": ["", "left", "right"],
         "text": ["", " One.\r\n\r\nTwo.\n", "“B”"],
     }
     assert notes[0].endswith(".trash, left/loop, left/photo.png.")

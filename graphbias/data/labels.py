@@ -1,0 +1,82 @@
+"""Labels as people type and code them."""
+
+import unicodedata
+from collections.abc import Mapping
+from difflib import get_close_matches
+
+import pandas as pd
+
+from graphbias.data.messages import counted, first_few
+from graphs.support import progress
+from graphs.support.errors import UserError
+
+_DROP = ("", "drop")
+_EXAMPLE = "pro=favor,anti=against,unclear=drop"
+
+
+def parse_labels(text: str | None) -> dict[str, str]:
+    """What ``--labels`` says. A comma that no ``=`` follows belongs to the next old label."""
+    pairs, start = [], ""
+    for part in text.rstrip(", ").split(",") if text is not None else ():
+        old, equals, new = (start + part).rpartition("=")
+        start = "" if equals else f"{start}{part},"
+        pairs += [(old.strip(), new.strip())] * bool(equals)
+    if start or not all(old for old, _ in pairs):
+        raise UserError(f"--labels is {text!r}. Give OLD=NEW pairs, as in {_EXAMPLE}.")
+    if len({label_key(old) for old, _ in pairs}) < len(pairs):
+        raise UserError(f"--labels {text} names one label twice. Give each once.")
+    return dict(pairs)
+
+
+def label_key(label: str) -> str:
+    """The same for labels that differ only in how they were typed."""
+    key = " ".join(unicodedata.normalize("NFKC", label).casefold().split())
+    return key.removesuffix(".") if key[:1].isalpha() else key
+
+
+def recoded(labels: pd.Series, mapping: Mapping[str, str]) -> pd.Series:
+    """Labels as ``mapping`` renames them, each in one spelling. One that it drops is missing."""
+    counts = labels.value_counts(sort=False).sort_values(ascending=False, kind="stable")
+    counts = counts[counts.index != ""]
+    renamed = {label_key(old): new for old, new in mapping.items()}
+    _check_mapping(mapping, counts.index.tolist())
+    commonest = {label_key(new): new for new in mapping.values()}
+    spelling: dict[str, str | None] = {"": ""}
+    merged = []
+    for label in counts.index:
+        if (key := label_key(label)) in renamed:
+            spelling[label] = None if renamed[key] in _DROP else renamed[key]
+        else:
+            spelling[label] = commonest.setdefault(key, label)
+            merged += [f"{label!r} as {spelling[label]!r}"] * (spelling[label] != label)
+    if merged:
+        progress.note(f"Reading the label {first_few(merged, 20)}.")
+    if dropped := [label for label, new in spelling.items() if new is None]:
+        rows = counted(counts[dropped].sum(), "row")
+        progress.note(f"Dropping {rows} labelled {', '.join(map(repr, dropped))}.")
+    return labels.map(spelling).astype(labels.dtype) if merged or mapping else labels
+
+
+def _check_mapping(mapping: Mapping[str, str], labels: list[str]) -> None:
+    """A small file may lack one of the labels. But a slip of the pen must not pass."""
+    if not (mapping and labels):
+        return
+    found = {label_key(label): label for label in reversed(labels)}
+    known = {label_key(label) for label in (*mapping, *mapping.values())}
+    others = {key: label for key, label in found.items() if key not in known}
+    missing = [old for old in mapping if label_key(old) not in found]
+    for old in missing:
+        if near := get_close_matches(label_key(old), others, n=1, cutoff=0.75):
+            raise UserError(
+                f"--labels names {old!r}, which no row has. Did you mean {others[near[0]]!r}?"
+            )
+    if missing and others and len(missing) == len(mapping):
+        raise UserError(
+            f"--labels names {first_few(missing, 5)}, but the labels are: {first_few(labels, 20)}."
+            "\nGive the file's label first, as in OLD=NEW."
+        )
+    if missing:
+        progress.note(f"No row has the label {', '.join(map(repr, missing))}.")
+    if others and any(new not in _DROP for new in mapping.values()):
+        kept = first_few([repr(label) for label in others.values()], 20)
+        progress.note(f"Keeping the label {kept}, which --labels doesn't name.")
