@@ -118,7 +118,7 @@ def _notices(found: Tally, classes: list[str]) -> list[str]:
         if blank := int(by["rows"][by["group"] == ""].sum()):
             notices.append(f"No {column} in {counted(blank, 'row')}: scored apart, in no gap.")
         if by["rows"].sum() > table["rows"].sum():
-            notices.append(f"A row with several groups in {column} counts in each of them.")
+            notices.append(f"Some rows have several values of {column}, and count in each.")
         names = set(by["group"])
         for mark in ",|":
             joined = (n for n in sorted(names) if names & {p.strip() for p in n.split(mark)} - {n})
@@ -157,7 +157,7 @@ def _audit(table: pd.DataFrame, classes: list[str], positive: str | None) -> dic
         for place, name in enumerate(names)
     }
     gaps: dict[str, Any] = {}
-    for label, some in {None: scores, **by_class}.items():
+    for label, some in [(None, scores), *by_class.items()]:
         for metric, score in some.items():
             for name, values in zip(names, score(counts).T.tolist(), strict=True):
                 estimate = dict(zip(("value", "low", "high"), values, strict=True))

@@ -24,6 +24,8 @@ _NAMES = {
     "prediction": r"predictions?|y_?pred|preds?|predicted|(pred|predicted)_?(label|class)",
     "group": r"groups|subgroup|identity|identity_?group|target_?(ident|group)|demographic",
 }
+# How other tools write a missing prediction. Where a label is spelt so, it is a class.
+_MISSING = {"na", "n/a", "#n/a", "<na>", "nan", "null", "none"}
 _WHOLE = re.compile(r"(-?\d+)\.0+")
 
 
@@ -56,9 +58,9 @@ def tally(
                 found[columns.pop("group")] = Counter()
             choices = ", ".join(f"{role} from {name!r}" for role, name in columns.items())
             progress.note(f"{source}: {choices}, group from {', '.join(map(repr, found))}.")
-        labels, predictions = (as_text(chunk[name]) for name in columns.values())
+        gold, said = (as_text(chunk[name]) for name in columns.values())
         for name, counter in found.items():
-            counter.update(zip(labels, predictions, as_text(chunk[name]), strict=True))
+            counter.update(zip(gold, said, as_text(chunk[name]), strict=True))
     roles = ["label", "prediction", "group", "rows"]
     tables = {
         name: pd.DataFrame([(*cells, rows) for cells, rows in counter.items()], columns=roles)
@@ -68,6 +70,10 @@ def tally(
     if first.empty:
         raise UserError(f"{source} has no rows to score.")
     classes = _spellings((c for role in columns for c in _commonest_first(first, role)), "label")
+    labels = {classes[cell] for cell in first["label"].unique()}
+    for cell, name in classes.items():
+        if name not in labels and label_key(name) in _MISSING:
+            classes[cell] = ""
     for table in tables.values():
         for role in columns:
             table[role] = table[role].map(classes)

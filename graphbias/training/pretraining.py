@@ -40,7 +40,7 @@ def pretrain(
     for table in (model.model.get_input_embeddings(), model.model.get_output_embeddings()):
         table.weight.requires_grad_(not plan.freeze_vocabulary)
     values = [value for value in learner.parameters() if value.requires_grad]
-    groups = [
+    groups: list[dict[str, Any]] = [
         {"params": [value for value in values if value.ndim > 1]},
         {"params": [value for value in values if value.ndim <= 1], "weight_decay": 0.0},
     ]

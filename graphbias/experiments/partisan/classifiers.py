@@ -15,13 +15,14 @@ from graphbias.models.classifiers import TextClassifier
 from graphbias.models.identity import describe
 from graphbias.models.predicting import shared_predictions
 from graphbias.models.reader import Reader
-from graphbias.models.settings import TextSettings
+from graphbias.models.settings import TextSettings, check_settings
 from graphbias.training import ranks
 
 
 def classify(model: Model, task: Task, recipe: Recipe, folder: Folder) -> dict[str, np.ndarray]:
     """For each test set, the probability of the positive class, ``[seeds, rows]``."""
-    settings = recipe.classifier | {"encoder": model.pretrained.name, "device": recipe.device}
+    settings: dict[str, Any] = {"encoder": model.pretrained.name, "device": recipe.device}
+    settings |= recipe.classifier
     texts = {name: rows["text"].tolist() for name, rows in task.tests.items()}
 
     @cache
@@ -39,7 +40,7 @@ def classify(model: Model, task: Task, recipe: Recipe, folder: Folder) -> dict[s
             for name, test in task.tests.items()
         }
 
-    reader, found = Reader.open(TextSettings(**settings)), []
+    reader, found = Reader.open(check_settings(TextSettings, settings)), []
     identity = describe(reader) | {"encoder": None}  # Its revision is enough, so a run can move.
     for seed in recipe.seeds or ():
         rows = task.training_rows(recipe.data.seed_share, seed)

@@ -83,9 +83,9 @@ def pretrained_models(
 ) -> list[Model]:
     """Train those that the folder lacks. Each starts from the original, with its own schedule."""
     models, grid = [Model(ORIGINAL, original)], list(product(text.sizes, sorted({*keys.epochs})))
-    shared = keys.model_dump(include={field.name for field in fields(Pretraining)})
+    shared = keys.model_dump(include={field.name for field in fields(Pretraining)} - {"epochs"})
     for corpus, (size, epochs) in product(text.train, grid):
-        blocks, plan = text.train[corpus][:size], Pretraining(**shared | {"epochs": epochs})
+        blocks, plan = text.train[corpus][:size], Pretraining(epochs, **shared)
         name = f"{corpus}, {blocks.numel():,} tokens × {epochs}" if len(grid) > 1 else corpus
         key = original.revision, _digest(blocks), asdict(plan), _numerics(keys.precision, device)
         path = folder.place("models", f"{corpus} {blocks.numel()} x{epochs}", key)

@@ -19,8 +19,8 @@ _SET_ELSEWHERE = {"encoder": "model", "revision": "model", "seed": "seeds", "dev
 
 
 class PretrainingKeys(Strict):
-    tokens: Annotated[list[Rows], _Listed, Field(min_length=1)] = Field(["all"])
-    epochs: Annotated[list[Count], _Listed, Field(min_length=1)] = Field([1])
+    tokens: Annotated[list[Rows], _Listed, Field(min_length=1)] = Field(default=["all"])
+    epochs: Annotated[list[Count], _Listed, Field(min_length=1)] = Field(default=[1])
     block: Annotated[int, Field(ge=8)] = 128
     batch_size: Count = 16
     learning_rate: Positive = 1e-4
@@ -47,12 +47,12 @@ class Recipe(Strict):
     corpora: dict[str, Annotated[str, _Text]]
     pretraining: PretrainingKeys = PretrainingKeys()
     questionnaire: Annotated[str, _Text] = "default"
-    leaning: dict[str, Any] = Field({})
-    tasks: Names = Field(list(TASKS))
+    leaning: dict[str, Any] = Field(default={})
+    tasks: Names = Field(default=list(TASKS))
     classify: Literal["all", "largest"] = "all"
     seeds: Seeds | None = None
     data: DataKeys = DataKeys()
-    classifier: dict[str, Any] = Field({})
+    classifier: dict[str, Any] = Field(default={})
 
 
 def read_recipe(values: Mapping[str, Any], beside: Path) -> Recipe:
@@ -70,7 +70,7 @@ def read_recipe(values: Mapping[str, Any], beside: Path) -> Recipe:
     recipe.tasks = list(dict.fromkeys(recipe.tasks))
     if problems := list(_conflicts(recipe)):
         raise UserError("\n".join(problems))
-    check_settings(TextSettings, recipe.classifier)
+    check_settings(TextSettings, recipe.classifier | {"encoder": recipe.model})
     return recipe
 
 

@@ -79,7 +79,9 @@ def test_spellings_are_one_class_or_group():
 
 
 def test_blanks_are_counted():
-    more = table(("hate", "", "a", 2), ("", "ok", "a", 1), ("ok", "hate", " ", 50))
+    more = table(
+        ("hate", "", "a", 1), ("ok", "NA", "a", 1), ("", "ok", "a", 1), ("ok", "hate", " ", 50)
+    )
     findings = audit_fairness(pd.concat([ROWS, more]))
     found = findings.results["by"]["group"]
     a = found["groups"]["a"]
