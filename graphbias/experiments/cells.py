@@ -48,6 +48,10 @@ class Entrant:
         else:
             kind = ForeignContext if variant.foreign_context else estimator_class(task)
             estimator = kind(**variant.settings)
+        if variant.vectors_of:
+            from graphbias.experiments.word_vectors import vectors_file
+
+            estimator.set_params(vectors=str(vectors_file(variant.vectors_of, variant.corrected)))
         if isinstance(estimator, GraphEstimator) and set(estimator.required) - set(_INPUTS[task]):
             raise UserError(f"The variant {name} needs a target, and the task {task} has none.")
         if variant.unlabeled and not has_fit_parameter(estimator, "unlabeled"):

@@ -8,7 +8,7 @@ from typing import Any, Literal
 from pydantic import Field, ValidationError
 
 from graphbias.experiments.recipe import Recipe, Seeds, Strict, Sweep
-from graphbias.models.settings import SETTINGS, check_settings
+from graphbias.models.settings import SETTINGS, VECTORS, check_settings
 from graphs.support.errors import UserError, suggest
 
 MODELS: dict[str, dict[str, Any]] = {
@@ -79,6 +79,8 @@ class Variant(Strict):
     hide_target: bool = False
     foreign_context: bool = False
     without: list[str] = Field(default_factory=list)
+    vectors_of: str | None = None
+    corrected: str | None = None
     control_of: str | None = None
     seeds: Seeds | None = None
     sweep: Sweep = Field(default_factory=dict)
@@ -174,6 +176,10 @@ def _checked(name: str, recipe: Recipe, definition: dict[str, Any]) -> Variant:
         raise UserError(f"The variant {name} is a baseline, which has nothing to sweep.")
     if not ours and (variant.baseline or variant.foreign_context):
         raise UserError(f"The variant {name} needs one of our models, and {variant.own} is yours.")
+    if variant.corrected and not variant.vectors_of:
+        raise UserError(f"define.{name}.corrected needs vectors to correct. Give vectors_of too.")
+    if variant.vectors_of and (variant.baseline or variant.settings.get("encoder") != VECTORS):
+        raise UserError(f'define.{name}.vectors_of is for a model with encoder = "vectors".')
     for candidate in variant.candidates() if ours else ():
         check_settings(SETTINGS[recipe.task], variant.settings | candidate)
     needs = {
