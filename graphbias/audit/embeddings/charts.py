@@ -60,7 +60,7 @@ def bias_axis(association: Association) -> Plot:
                 )
         first, second = map(one_line, association.sides)
         axes.set(xlim=(low - 0.03 * span, high + 0.13 * span), ylim=(-1, height - 1), yticks=[])
-        axes.set_xlabel(f"← nearer {second}          cosine difference          nearer {first} →")
+        axes.set_xlabel(f"← nearer {second} · cosine difference · nearer {first} →")
         axes.spines["left"].set_visible(False)
         figure.legend(loc="outside upper center", ncols=2)
 
@@ -82,7 +82,7 @@ def before_and_after(diffusion: "Diffusion") -> Plot:
                 names,
                 30,
                 "white",
-                "D",
+                marker="D",
                 edgecolors="black",
                 label="chance",
                 zorder=3,

@@ -32,7 +32,7 @@ class Found:
     shared: list[str]
 
     def require(self, *, bundled: bool = False) -> "Found":
-        """Refuse too few words. Half of a set must be left, or eight words, or five if it is ours."""
+        """Refuse too few words. Half a set must be left, or eight words, or five of ours."""
         given = len(self.words) + len(self.missing) + len(self.shared)
         half = max((given + 1) // 2, min(given, 2), 1)
         least = min(half, _ENOUGH_OF_OURS if bundled else _ENOUGH)

@@ -96,10 +96,11 @@ def _extremes(associations: list[Association]) -> Table:
     for each in associations:
         words = list(each.bias)
         most = min(_EXTREMES, (len(words) + 1) // 2)
-        ends = entries(", ".join(order[:most]) for order in (words, words[::-1]))
-        rows.append(Row(each.concept, ends, _heading(each)))
-    columns = ["concept", "most toward the first", "most toward the second"]
-    return Table("The ends of each ranking", columns, rows)
+        rows += [
+            Row(side, [Entry(", ".join(order[:most]))], f"{each.concept} by {each.groups}")
+            for side, order in zip(each.sides, (words, words[::-1]), strict=True)
+        ]
+    return Table("The ends of each ranking", ["toward", "words"], rows)
 
 
 def _details(measured: Measured) -> list[Section]:

@@ -95,27 +95,29 @@ def language_of(source: Source) -> str:
 
 def _pipeline_vectors(source: str | Path) -> Vectors:
     """Only the vocabulary's own files are read, which is far quicker than ``spacy.load``."""
+    pipeline = find_pipeline(source)
+    no_table = (
+        f"The pipeline {source} has no table of word vectors. Use one that has, such as "
+        "en_core_web_lg or de_core_news_lg."
+    )
+    if not pipeline.vector_width:
+        raise UserError(no_table)
+    folder = pipeline_folder(pipeline) / "vocab"
+
     import srsly
     from spacy.strings import get_string_id
 
-    pipeline = find_pipeline(source)
-    folder = pipeline_folder(pipeline) / "vocab" if pipeline.vector_width else None
     try:
-        row_of = srsly.read_msgpack(folder / "key2row") if folder else {}
-        if not (folder and row_of):
-            raise UserError(
-                f"The pipeline {source} has no table of word vectors. Use one that has, such as "
-                "en_core_web_lg or de_core_news_lg."
-            )
+        row_of = srsly.read_msgpack(folder / "key2row")
         strings = json.loads((folder / "strings.json").read_bytes())
         table = np.load(folder / "vectors", mmap_mode="r")
-    except UserError:
-        raise
     except (OSError, ValueError) as error:
         raise UserError(
             f"The vectors of {source} can't be read ({error}). Install it again."
         ) from None
     rows = {text: row for text in strings if (row := row_of.get(get_string_id(text))) is not None}
+    if not rows:  # Floret vectors are of pieces of words.
+        raise UserError(no_table)
     # The English pipelines list each word in several cases, all with one vector.
     if len({(word.lower(), row) for word, row in rows.items()}) < 0.75 * len(rows):
         rows = {word.lower(): rows.get(word.lower(), row) for word, row in rows.items()}
