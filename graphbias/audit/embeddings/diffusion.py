@@ -20,6 +20,7 @@ from graphs.support import progress
 METHODS = ("none", "embedding", "classifier")
 HELD_OUT = 0.3
 _PERMUTATIONS_A_SPLIT = 500
+_DAMPING = 30  # Chosen on German vectors and on MiniLM, where it costs under 0.3 points.
 
 
 @dataclass(frozen=True)
@@ -106,35 +107,40 @@ def _one_split(
         accuracy = float(((margins > 0) == positive[test]).mean())
         return (units @ normal + offset) / (margins.std() or 1), accuracy
 
-    plain = _hyperplane(x, y)
-    # Trained without these directions, the SVM's normal has no part along them.
-    blind = _hyperplane(without(x, _group_directions(names, ~held)), y)
+    plain = _hyperplane(x, y, np.eye(x.shape[1]))
     return [
         outcome(plain, names.units),
         outcome(plain, unit(without(names.units, sentiment_directions(x[y], x[~y])))),
-        outcome(blind, names.units),
+        outcome(_hyperplane(x, y, _blind_view(names, ~held)), names.units),
     ]
 
 
-def _group_directions(names: Names, learnt: np.ndarray) -> np.ndarray:
-    """An orthonormal basis of the differences between the groups' mean vectors."""
+def _blind_view(names: Names, learnt: np.ndarray) -> np.ndarray:
+    """A linear map after which the groups of ``learnt`` names have one mean vector.
+
+    Those means are noisy, so part of a gap would stay for new names. The map therefore also damps
+    every direction by how much names vary along it.
+    """
+    variances, directions = np.linalg.eigh(np.cov(names.units[learnt], rowvar=False))
+    damped = directions / np.sqrt(1 + _DAMPING * variances / variances.mean())
     differences = []
     for of in names.groups.values():
         first, *others = (
             names.units[learnt & (of == group)].mean(axis=0) for group in np.unique(of)
         )
-        differences += [other - first for other in others]
-    return orth(np.transpose(differences)).T
+        differences += [(other - first) @ damped for other in others]
+    return without(damped, orth(np.transpose(differences)).T)
 
 
-def _hyperplane(x: np.ndarray, y: np.ndarray) -> tuple[np.ndarray, float]:
+def _hyperplane(x: np.ndarray, y: np.ndarray, view: np.ndarray) -> tuple[np.ndarray, float]:
+    """The normal and offset, in the space of ``x``, of an SVM that sees only ``x @ view``."""
     # Encoders' vectors lie in a narrow cone. Centred and scaled, one penalty suits every source.
     centre = x.mean(axis=0)
-    scale = np.sqrt(x.var(axis=0).sum()) or 1
+    view = view / (np.sqrt(x.var(axis=0).sum()) or 1)
     with warnings.catch_warnings():
         warnings.simplefilter("ignore", ConvergenceWarning)  # Held-out accuracy is reported.
         svm = LinearSVC(class_weight="balanced", dual=True, tol=1e-2, random_state=0)
-        normal = svm.fit((x - centre) / scale, y).coef_[0] / scale
+        normal = view @ svm.fit((x - centre) @ view, y).coef_[0]
     return normal, float(svm.intercept_[0] - centre @ normal)
 
 
