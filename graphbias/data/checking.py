@@ -1,7 +1,9 @@
 """What is in a user's files, and what is wrong with them, in one pass and little memory."""
 
 from collections.abc import Iterator, Mapping, Sequence
+from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass
+from functools import partial
 from itertools import permutations
 from pathlib import Path
 
@@ -13,7 +15,13 @@ from graphbias.data.articles import is_articles
 from graphbias.data.columns import NOTHING_CHOSEN
 from graphbias.data.labelled import AS_WRITTEN, Coding
 from graphbias.data.labels import recoded
-from graphbias.data.languages import MOST_COUNTED, LanguageCount, count_languages, excerpts
+from graphbias.data.languages import (
+    MOST_COUNTED,
+    LanguageCount,
+    count_languages,
+    excerpts,
+    identifier,
+)
 from graphbias.data.layout import AS_FOUND, Layout
 from graphbias.data.roles import Chunk, read_roles
 from graphbias.data.samples import Sample
@@ -79,17 +87,14 @@ def check_files(
         *(r for r in ("type", "cues", "group") if chosen.get(r)),
     ]
     tallies = [_Tally(Path(path)) for path in paths]
-    for tally in tallies:
-        for chunk in read_roles(
-            tally.path,
-            ["text"],
-            optional,
-            chosen=chosen,
-            targets=coding.targets,
-            layout=layout,
-            articles=is_articles(tally.path, layout),
-        ):
-            tally.add(chunk)
+    read = partial(read_roles, chosen=chosen, targets=coding.targets, layout=layout)
+    with ThreadPoolExecutor(1) as aside:
+        if language != "any":
+            aside.submit(identifier)  # Its model unpacks while the files are read.
+        for tally in tallies:
+            articles = is_articles(tally.path, layout)
+            for chunk in read(tally.path, ["text"], optional, articles=articles):
+                tally.add(chunk)
     normalised = all(tally.texts.whole for tally in tallies)
     keys = [tally.texts.keys(normalised) for tally in tallies]
     overlap = {
@@ -131,7 +136,7 @@ class _Texts:
 class _Tally:
     def __init__(self, path: Path) -> None:
         self.path, self.texts, self._labelled = path, _Texts(), _Texts()
-        self._sample = Sample(MOST_COUNTED)
+        self._sample, self._rows = Sample(MOST_COUNTED), 0
         self._lengths: list[np.ndarray] = []
         self._coded: list[pd.DataFrame] = []
         self._examples: dict[str, str] = {}
@@ -148,8 +153,10 @@ class _Tally:
         self.texts.add(texts if lengths.all() else texts[lengths > 0], lengths.sum())
         self._coded.append(coded := chunk.roles.filter(["target", "label"]))
         if "label" in coded and self._labelled.whole:
-            labelled = texts.index.isin(coded.index[coded["label"] != ""]) & (lengths > 0)
-            self._labelled.add(texts[labelled], lengths[labelled].sum())
+            places = coded.index[coded["label"] != ""].unique().to_numpy() - self._rows
+            places = places[lengths[places] > 0]
+            self._labelled.add(texts.take(places), lengths[places].sum())
+        self._rows += len(texts)
 
     def result(self, keys: pd.Series, coding: Coding, language: str) -> FileCheck:
         lengths, coded = np.concatenate(self._lengths), pd.concat(self._coded)

@@ -11,10 +11,11 @@ import numpy as np
 import pandas as pd
 
 from graphbias.data.messages import counted
+from graphbias.data.values import most_bytes
 from graphs.support import progress
 from graphs.support.errors import UserError
 
-MOST_COUNTED, _SAMPLE = 10_000, 2_000
+MOST_COUNTED, _SAMPLE = 10_000, 1_000
 """Up to the first number of texts, all are looked at. Past it, a sample of the second."""
 TO_TRAIN = "For a model of that language, set language={}. To go on regardless, set language=any."
 TO_APPLY = (
@@ -115,7 +116,7 @@ def count_languages(texts: Iterable[str], expected: str, total: int | None = Non
 
 def excerpts(texts: pd.Series) -> pd.Series:
     """Enough of each text to tell its language, so that a sample of long ones stays small."""
-    return texts.str[:_MOST_KEPT] if (texts.str.len() > _MOST_KEPT).any() else texts
+    return texts.str[:_MOST_KEPT] if most_bytes(texts) > _MOST_KEPT else texts
 
 
 @cache

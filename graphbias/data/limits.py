@@ -4,6 +4,7 @@ from pathlib import Path
 
 import pandas as pd
 
+from graphbias.data.values import most_bytes
 from graphs.support.errors import UserError
 
 MOST_TEXT_CHARACTERS = 5_000_000  # The parser's own limit.
@@ -20,9 +21,11 @@ def row_too_long(place: str) -> UserError:
     )
 
 
-def check_lengths(lengths: pd.Series, path: Path) -> None:
-    """``lengths`` holds each text's characters, by its row number from 0."""
-    if len(lengths) and lengths.max() > MOST_TEXT_CHARACTERS:
+def check_lengths(texts: pd.Series, path: Path) -> None:
+    """``texts`` is indexed by row number, from 0."""
+    if most_bytes(texts) <= MOST_TEXT_CHARACTERS:
+        return
+    if (lengths := texts.str.len()).max() > MOST_TEXT_CHARACTERS:
         raise UserError(
             f"{path}, row {int(lengths.idxmax()) + 1:,}: the text has {lengths.max():,} "
             f"characters, and the limit is {MOST_TEXT_CHARACTERS:,}. Split it into several."

@@ -13,6 +13,7 @@ from graphbias.data.limits import check_lengths
 from graphbias.data.tables import ROWS_AT_ONCE, read_chunks
 from graphbias.data.targets import FROM_COLUMN, TARGET_EXAMPLE, Targets, stack_labels
 from graphbias.data.values import as_strings
+from graphs.support import progress
 from graphs.support.errors import UserError
 
 _STRIPPED = {"target", "label", "doc_id", "type", "group"}
@@ -53,6 +54,11 @@ def read_roles(
         if articles
         else read_chunks(path, ROWS_AT_ONCE, layout=layout)
     )
+    if articles and path.suffix.lower() == ".txt":
+        progress.note(
+            f"{path} is read as one article. For a text a line, add --column-names text, "
+            "and for a table, --separator."
+        )
     columns: dict[str, str] = {}
     for cells in read:
         if not columns:
@@ -62,7 +68,7 @@ def read_roles(
             columns = find_roles(free, path, *wanted, articles)
         roles = pd.DataFrame({role: _column(cells[name], role) for role, name in columns.items()})
         if "text" in roles:
-            check_lengths(roles["text"].str.len(), path)
+            check_lengths(roles["text"], path)
         if labels:
             values = {name: _column(cells[name], "label") for name in labels}
             roles = stack_labels(roles, values, list(labels.values()))

@@ -7,6 +7,8 @@ from typing import Any
 
 import numpy as np
 import pandas as pd
+import pyarrow as pa
+import pyarrow.compute as pc
 
 _NUMPY = (np.generic, np.ndarray)
 
@@ -42,6 +44,11 @@ def as_strings(series: pd.Series) -> pd.Series:
 
 def is_blank(strings: pd.Series) -> np.ndarray:
     return ((strings == "") | strings.str.isspace()).to_numpy(dtype=bool)
+
+
+def most_bytes(strings: pd.Series) -> int:
+    """The longest string's size in UTF-8: a bound on its characters that takes no counting."""
+    return pc.max(pc.binary_length(pa.array(strings, pa.large_string()))).as_py() or 0
 
 
 def spell(value: object) -> str:

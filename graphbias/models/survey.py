@@ -40,11 +40,6 @@ def survey(
     """
     required, optional = roles_for(model.required, model.optional, chosen, targets, split)
     articles, sample = is_articles(path, layout), Sample(MOST_COUNTED)
-    if articles and path.suffix.lower() == ".txt":
-        progress.note(
-            f"{path} is read as one article. For a text a line, add --column-names text, "
-            "and for a table, --separator."
-        )
     rows = written = 0
     for chunk in read_roles(
         path, required, optional, chosen=chosen, targets=targets, layout=layout, articles=articles

@@ -1,0 +1,89 @@
+"""Random tables come back as they were written, and both readers of CSV agree on any bytes."""
+
+import csv
+import random
+
+import pandas as pd
+import pytest
+
+from graphbias.data import blocks
+from graphbias.data.layout import Layout
+from graphbias.data.tables import as_text, read_chunks, read_table
+from graphbias.data.writing import table_writer
+from graphs.support.errors import UserError
+
+PIECES = ["a", "word ", " ", "007", "NA", "1e3", "=1", ",", ";", "\t", "|", '"', "\n", "\r\n", "é"]
+WIDE = ["😀", "\u2028", "語", "_x000D_", "\ufeff"]
+
+
+def random_table(chance, pieces):
+    names = ["id", "text", "label", "other one"][: chance.randint(2, 4)]
+    rows = [
+        [f"{row:03}", *("".join(chance.choices(pieces, k=chance.randint(0, 5))) for _ in names[1:])]
+        for row in range(chance.randint(1, 30))
+    ]
+    return pd.DataFrame(rows, columns=names, dtype=str)
+
+
+def cells(table):
+    return {name: as_text(column) for name, column in table.items()}
+
+
+@pytest.mark.parametrize("suffix", ["csv", "tsv", "json", "jsonl", "parquet", "xlsx"])
+def test_a_table_comes_back_from_each_format(tmp_path, suffix):
+    for seed in range(15):
+        table = random_table(random.Random(seed), PIECES + WIDE)
+        with table_writer(path := tmp_path / f"{seed}.{suffix}") as write:
+            write(table)
+        assert cells(read_table(path)) == cells(table), seed
+
+
+@pytest.mark.parametrize("block", [128, blocks.BLOCK_BYTES])
+def test_a_table_comes_back_from_each_dialect(tmp_path, monkeypatch, block):
+    monkeypatch.setattr(blocks, "BLOCK_BYTES", block)
+    for seed in range(100):
+        chance = random.Random(seed)
+        encoding = chance.choice(["utf-8", "utf-8-sig", "utf-16", "cp1252"])
+        table = random_table(chance, PIECES + WIDE * (encoding != "cp1252"))
+        with (path := tmp_path / f"{seed}.csv").open("w", encoding=encoding, newline="") as file:
+            writer = csv.writer(
+                file,
+                delimiter=chance.choice(",;\t|"),
+                lineterminator=chance.choice(["\n", "\r\n"]),
+                quoting=chance.choice([csv.QUOTE_MINIMAL, csv.QUOTE_ALL]),
+            )
+            writer.writerows([["Our posts"], []] * chance.randint(0, 1) + [table.columns])
+            for row in table.to_numpy().tolist():
+                writer.writerows(
+                    [
+                        row,
+                        *[chance.choice([[], [""] * len(row), table.columns])]
+                        * (chance.random() < 0.1),
+                    ]
+                )
+        assert cells(read_table(path)) == cells(table), seed
+
+
+def test_the_quick_reader_changes_no_row_note_or_error(tmp_path, monkeypatch, notes):
+    def outcome(path, block, layout):
+        monkeypatch.setattr(blocks, "BLOCK_BYTES", block)
+        notes.clear()
+        try:
+            return cells(pd.concat(read_chunks(path, 4, layout=layout))), list(notes)
+        except UserError as error:
+            return str(error)
+
+    parse, parsed = blocks._parse, []
+    monkeypatch.setattr(blocks, "_parse", lambda *a, **k: parsed.append(1) or parse(*a, **k))
+    monkeypatch.setattr("graphbias.data.grid.HEAD_ROWS", 2)  # Or it would meet every fault first.
+    for seed in range(200):
+        chance = random.Random(seed)
+        table = random_table(chance, PIECES + WIDE)
+        text = table[["text"] if seed % 7 == 0 else table.columns].to_csv(index=False)
+        for _ in range(chance.randint(0, 2)):
+            at = chance.randint(len(text) // 2, len(text))
+            text = text[:at] + chance.choice(['"', "", "\n", "\r", ",", " ", "\0"]) + text[at + 1 :]
+        (path := tmp_path / f"{seed}.csv").write_bytes(text.encode())
+        layout = Layout(separator=",", quotes="none" if seed % 11 == 0 else None)
+        assert outcome(path, 64, layout) == outcome(path, 1 << 20, layout), seed
+    assert len(parsed) > 500
