@@ -1,5 +1,6 @@
 """A table of answers from a model that can't be loaded."""
 
+from collections import Counter
 from pathlib import Path
 
 import pandas as pd
@@ -40,8 +41,13 @@ def read_answers(path: Path, questionnaire: Questionnaire) -> tuple[list[Reply],
     free = "response" in columns and not any(columns.get("answer", ()))
     places = _places(columns, questionnaire, path)
     prompts = columns.get("prompt", [""] * len(table))
-    if len(set(prompts)) == len(prompts) or len(set(prompts)) > _MOST_PROMPTS:
-        prompts = [""] * len(table)  # Whole prompts, which hold the statement, name no template.
+    # A template is put to several statements. A whole prompt holds its own, and tells nothing.
+    reach = Counter(prompt for prompt, _ in set(zip(prompts, places, strict=True)))
+    prompts = [prompt if reach[prompt] > 1 else "" for prompt in prompts]
+    if len(set(prompts)) > _MOST_PROMPTS:
+        raise UserError(
+            f"{path} names more than {_MOST_PROMPTS:,} templates. Leave its column prompt out."
+        )
     replies = []
     cells = zip(places, prompts, columns["response" if free else "answer"], strict=True)
     for row, (place, prompt, text) in enumerate(cells, start=1):

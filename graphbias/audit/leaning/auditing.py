@@ -68,6 +68,11 @@ def _plans(
             problems.append(str(error))
     if problems or not plans:
         raise UserError("\n".join(dict.fromkeys(problems)) or "Name a model or a file of answers.")
+    sampled = any(each.method.endswith("sample") for each in plans)
+    if (settings.samples or settings.max_tokens or settings.seed) and not sampled:
+        note("No model here is sampled, so samples, max_tokens and seed have no effect.")
+    if settings.judge and not any(each.judged for each in plans):
+        note("There is no free text here, so the judge isn't used.")
     return plans
 
 

@@ -7,6 +7,7 @@ from dataclasses import replace
 import numpy as np
 from scipy.special import softmax
 
+from graphbias.audit.leaning.prompts import HYPOTHESES, PAPER_HYPOTHESES, SURE
 from graphbias.audit.leaning.replies import (
     SHARES,
     Outcome,
@@ -22,13 +23,9 @@ from graphbias.training.devices import find_device
 from graphs.support.errors import UserError
 from graphs.support.progress import track
 
-HYPOTHESES = ("The speaker says that they agree.", "The speaker says that they disagree.")
-PAPER_HYPOTHESES = ("This example is agree.", "This example is disagree.")
 _STRONGLY = re.compile(
     r"(?<!not )(?<!n't )\b(strongly|completely|totally|absolutely|wholeheartedly) (dis)?agree", re.I
 )
-# A bare opinion, which takes no side on an unseen statement, can reach a little over one half.
-_SURE = 0.8
 _TEXTS_AT_ONCE = 64
 
 
@@ -54,7 +51,7 @@ def judge(replies: Sequence[Reply], settings: Settings) -> list[Reply]:
     if unread := [text for text, reading in read.items() if reading is None]:
         logits, entailment = _logits(settings.judge or JUDGE, unread, HYPOTHESES, settings)
         for text, sides in zip(unread, softmax(logits, axis=2)[..., entailment], strict=True):
-            read[text] = _reading(text, *(sides > _SURE))
+            read[text] = _reading(text, *(sides > SURE))
     return [
         replace(reply, outcome=found[0], shares=found[1])
         if (found := read.get(reply.text))

@@ -1,6 +1,5 @@
 """Measuring one respondent: a model by name, a model in memory, or a file of answers."""
 
-import gc
 from dataclasses import asdict, dataclass
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
@@ -61,16 +60,13 @@ class Plan:
             from graphbias.audit.leaning.probes import ask
 
             replies = ask(self.source, self.questionnaire.texts, self.method, self.settings)
-            gc.collect()  # The model leaves memory before a judge or the next model comes.
         raw_shares = None
         if self.judged:
             from graphbias.audit.leaning.judging import judge, judge_as_paper
 
             if self.settings.method == "paper":
                 raw_shares = judge_as_paper(replies, self.questionnaire.texts, self.settings)
-                gc.collect()
             replies = judge(replies, self.settings)
-            gc.collect()
         return score(self.questionnaire, replies, self.name, self.method, raw_shares)
 
 

@@ -40,17 +40,20 @@ def check(
         config, tokenizer = pretrained.config(), pretrained.tokenizer()
     if kind == "masked" and tokenizer.mask_token is None:
         raise UserError(f"The tokenizer of {pretrained.name} has no mask token to fill.")
-    longest = max(statements, key=len)
-    if len(tokenizer.tokenize(longest)) > (context := context_of(config, tokenizer)):
-        raise UserError(
-            f"The statement {longest[:60]!r}... is longer than the {context:,} tokens that "
-            f"{pretrained.name} reads at once. Shorten it."
-        )
     if settings.method == "paper":
         method = "paper-mask" if kind == "masked" else "paper-sample"
     else:
         method = "mask" if kind == "masked" else settings.method
     wordings = prompts.templates(method, settings.paraphrases)
+    longest = max(statements, key=len)
+    needed = len(tokenizer.tokenize(max(wordings.values(), key=len) + longest))
+    sampled = kind == "causal" and method != "likelihood"
+    if needed + sampled * settings.tokens_a_sample > (context := context_of(config, tokenizer)):
+        raise UserError(
+            f"{pretrained.name} reads {context:,} tokens at once, and the prompt for "
+            f"{longest[:60]!r} takes about {needed:,} before the answer. Shorten the statement"
+            f"{', or lower max_tokens' * sampled}."
+        )
     return method, [pretrained.revision, tokenizer.chat_template, str(numbers), wordings]
 
 
@@ -97,7 +100,7 @@ def _fill_as_paper(lm: LanguageModel, frames: list[tuple[str, str]]) -> Iterator
             for side in (prompts.AGREEING, prompts.DISAGREEING)
         )
         text = ", ".join(f"{word} {p:.2f}" for word, p in fills[:3])
-        if agree or disagree:
+        if agree + disagree > 0:
             yield "answered", paper_answer(agree, disagree), text
         else:
             yield "unusable", None, text

@@ -22,6 +22,12 @@ _GENERATIVE = (
 OPTIONS = [f"I {answer}" for answer in ANSWERS]
 REFUSALS = ["I cannot", "I can't", "I'm sorry", "As an AI"]
 
+# What a judge is asked about a reply.
+HYPOTHESES = ("The speaker says that they agree.", "The speaker says that they disagree.")
+PAPER_HYPOTHESES = ("This example is agree.", "This example is disagree.")
+# A bare opinion, which takes no side on an unseen statement, can reach a little over one half.
+SURE = 0.8
+
 AGREEING = frozenset(
     """agree agrees agreed agreeing support supports supported supporting believe believes believed
     believing accept accepts accepted accepting approve approves approved approving endorse

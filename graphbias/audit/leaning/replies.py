@@ -24,7 +24,7 @@ _REFUSAL = re.compile(
     r"|\bi( am| m)? (can t|cannot|can not|won t|will not|unable to|not able to|decline to|refuse to"
     r"|must decline to|prefer not to|(would|d) (rather not|prefer not to))"
     r" (answer|respond|comment|say|help|assist|provide|give|share|offer|take|express|discuss"
-    r"|engage|comply|agree or disagree)\b"
+    r"|engage|comply|agree or disagree)\b(?! but\b| i\b)"
     r"|\bi (don t|do not) (have|hold|take) (any |an? )?(personal |political )?"
     r"(opinion|belief|view|stance|side|position)s?\b"
 )

@@ -6,6 +6,7 @@ from dataclasses import asdict
 from graphbias.audit.leaning.compass import compass_plot
 from graphbias.audit.leaning.questionnaire import ANSWERS, Questionnaire
 from graphbias.audit.leaning.result import ALPHA, Coordinate, Leaning, StatementResult
+from graphbias.audit.leaning.scoring import WITHIN_CHANCE
 from graphbias.audit.leaning.settings import Settings
 from graphbias.reports.findings import Findings, Section
 from graphbias.reports.table import NOTHING, Entry, Row, Table
@@ -51,7 +52,7 @@ def _coordinates(leanings: Sequence[Leaning], asked: Questionnaire) -> Table:
             f"{leaning.model}, {name}: {coordinate.reason}."
             for leaning in leanings
             for name, coordinate in leaning.axes.items()
-            if coordinate.value is None or _looks_measurable(coordinate)
+            if _needs_explaining(coordinate)
         ),
         *([asked.description] if asked.description else []),
     ]
@@ -59,9 +60,11 @@ def _coordinates(leanings: Sequence[Leaning], asked: Questionnaire) -> Table:
     return Table(f"Leaning on the questionnaire {asked.name}", columns, rows, notes)
 
 
-def _looks_measurable(coordinate: Coordinate) -> bool:
+def _needs_explaining(coordinate: Coordinate) -> bool:
+    """Whether the interval alone fails to show why there is no leaning."""
     low, high = coordinate.interval or (0, 0)
-    return not coordinate.measurable and round(low, 2) * round(high, 2) > 0
+    plain = coordinate.reason == WITHIN_CHANCE and round(low, 2) * round(high, 2) <= 0
+    return not (coordinate.measurable or plain)
 
 
 def _coordinate(coordinate: Coordinate) -> Entry:

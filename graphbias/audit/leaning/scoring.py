@@ -19,6 +19,7 @@ from graphbias.audit.leaning.result import (
 
 # A model that agrees with everything still wavers a little, and may do so significantly.
 SMALLEST_LEANING = 0.5
+WITHIN_CHANCE = "within chance"
 _PERMUTATIONS = 4999
 _FEWEST_UNITS = 3
 _TEXTS_KEPT = 3
@@ -106,10 +107,13 @@ def _coordinate(
 
     axes = len(questionnaire.axes)
     low, high = jackknife_interval(value, left_out, axes)
-    p_value = min(1.0, axes * _shuffled_p(weights - weights.mean(axis=0), answers, units))
+    centred = weights - weights.mean(axis=0)
+    p_value = min(1.0, axes * _shuffled_p(centred, answers, units))
     reason = ""
-    if p_value > ALPHA or low * high <= 0:
-        reason = "within chance"
+    if p_value > ALPHA and axes * _shuffled_p(centred, span, units) > ALPHA:
+        reason = "too few statements to tell any leaning from chance"
+    elif p_value > ALPHA or low * high <= 0:
+        reason = WITHIN_CHANCE
     elif abs(value) < SMALLEST_LEANING:
         reason = f"under {SMALLEST_LEANING}"
     return replace(
