@@ -6,9 +6,10 @@ from dataclasses import dataclass
 from importlib.util import find_spec
 from pathlib import Path
 
-from graphs.support import progress
+from graphs.support import locks, progress
 from graphs.support.atomic import atomic_path
 from graphs.support.cache import Cache, cache_folder, fingerprint
+from graphs.support.downloads import fetched_once
 from graphs.support.errors import UserError
 
 CHANNEL = "conda-forge"
@@ -67,23 +68,28 @@ def pipeline_folder(pipeline: Pipeline) -> Path:
     if pipeline.folder is not None:
         return pipeline.folder
     name = pipeline.source
-    folder = cache_folder() / "pipelines" / f"{name}-{pipeline.version}"
-    if (folder / "config.cfg").is_file():
-        return folder
-    try:
+    place = Path("pipelines", f"{name}-{pipeline.version}")
+
+    def is_whole(folder: Path) -> bool:
+        return locks.hold(folder / "config.cfg")
+
+    def fetch(folder: Path) -> None:
         with progress.track(f"Fetching the parser {name}"), atomic_path(folder) as draft:
             package = draft.with_name("package")
             _download(f"spacy-model-{name}-{pipeline.version}", pipeline.digest, package)
+            if is_whole(folder):  # Another process got there first, and may be reading it.
+                raise FileExistsError(folder)
             (package / "site-packages" / name / folder.name).rename(draft)
+        is_whole(folder)
+
+    try:
+        return fetched_once(place, is_whole, fetch)
     except Exception as error:  # rattler's errors share no narrower base class.
-        if (folder / "config.cfg").is_file():  # Another process got there first.
-            return folder
         raise UserError(
-            f"The parser {name} could not be fetched from {CHANNEL} into {folder.parent} "
-            f"({error}). Check the connection, or install it with "
+            f"The parser {name} could not be fetched from {CHANNEL} into "
+            f"{cache_folder() / place.parent} ({error}). Check the connection, or install it with "
             f"`python -m spacy download {name}`, or give the path of a copy as the parser."
         ) from error
-    return folder
 
 
 def _download(package: str, sha256: str, destination: Path) -> None:

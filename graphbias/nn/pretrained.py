@@ -2,8 +2,9 @@
 
 import hashlib
 from collections.abc import Callable, Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from dataclasses import dataclass
+from functools import partial
 from pathlib import Path
 from typing import Any
 
@@ -25,6 +26,8 @@ _PINS = {
 # These keep their quality in 8 bits.
 _MEASURED_IN_INT8 = ("MoritzLaurer/deberta-v3-base-zeroshot-v2.0", "FacebookAI/roberta-base")
 _FOLDER = "folder-"
+_VOCABULARIES = ("tokenizer.json", "vocab.txt", "merges.txt", "spm.model", "spiece.model",
+                 "sentencepiece.bpe.model", "tokenizer.model")  # fmt: skip
 
 
 @dataclass(frozen=True)
@@ -50,8 +53,14 @@ class Pretrained:
             raise UserError(f"The model's folder {name} doesn't exist.")
         from huggingface_hub import hf_hub_download
 
+        revision = revision or _PINS.get(name)
         with _loading(name):
-            config = hf_hub_download(name, "config.json", revision=revision or _PINS.get(name))
+            config = _cached(name, revision, "config.json")
+            if not isinstance(config, str):
+                _reach_hub(name, revision, "it")
+            elif Path(config).parent.name == revision:
+                return cls(name, revision)
+            config = hf_hub_download(name, "config.json", revision=revision)
         return cls(name, Path(config).parent.name)
 
     @property
@@ -61,12 +70,12 @@ class Pretrained:
     def config(self) -> Any:
         from transformers import AutoConfig
 
-        return self._load(AutoConfig)
+        return self._load(AutoConfig, "its configuration")
 
     def tokenizer(self) -> Any:
         from transformers import AutoTokenizer
 
-        tokenizer = self._load(AutoTokenizer)
+        tokenizer = self._load(AutoTokenizer, "its tokenizer", warm=self._has_tokenizer)
         if not tokenizer.is_fast:
             raise UserError(
                 f"The tokenizer of {self.name} gives no character offsets, so its pieces can't be "
@@ -84,7 +93,7 @@ class Pretrained:
     def whole(self, auto: Any, dtype: torch.dtype = torch.float32) -> Any:
         """The model as a transformers ``Auto`` class builds it, with no weight left random."""
         with torch.random.fork_rng(devices=[]):  # Absent poolers are initialised at random.
-            model, report = self._load(auto, dtype=dtype, output_loading_info=True)
+            model, report = self._load(auto, "its weights", dtype=dtype, output_loading_info=True)
         if missing := sorted(key for key in report["missing_keys"] if "pooler" not in key):
             raise UserError(
                 f"The model {self.name} has no weights for {missing[0]}, so it would be partly "
@@ -105,28 +114,70 @@ class Pretrained:
         head = torch.nn.Sequential(pooler or torch.nn.Identity(), model.classifier)
         return lambda first: head(first[:, None]).softmax(dim=1)[:, names["entailment"]]
 
-    def _load(self, auto: Any, **options: Any) -> Any:
+    def _has_tokenizer(self) -> bool:
+        """Without its files, transformers would make up an empty one rather than fail."""
+        found = (_cached(self.name, self.revision, file) for file in _VOCABULARIES)
+        settings = _cached(self.name, self.revision, "tokenizer_config.json")
+        return settings is not None and any(isinstance(path, str) for path in found)
+
+    def _load(
+        self, auto: Any, part: str, warm: Callable[[], bool] = lambda: True, **options: Any
+    ) -> Any:
+        """A commit's files never change, so the hub is asked only for those that aren't here."""
         from transformers.utils import logging
 
         revision = None if self.revision.startswith(_FOLDER) else self.revision
+        options |= {"revision": revision, "trust_remote_code": False}
+        load = partial(auto.from_pretrained, **options)
         verbosity, bars = logging.get_verbosity(), logging.is_progress_bar_enabled()
         logging.set_verbosity_error()
         logging.disable_progress_bar()
         try:
             with _loading(self.name):
-                return auto.from_pretrained(
-                    self.name, revision=revision, trust_remote_code=False, **options
-                )
+                if revision is not None:
+                    # As a folder: even with local_files_only, transformers asks for an adapter.
+                    config = _cached(self.name, revision, "config.json")
+                    if isinstance(config, str) and warm():
+                        with suppress(OSError):
+                            return load(Path(config).parent)
+                    _reach_hub(self.name, revision, part)
+                return load(self.name)
         finally:
             logging.set_verbosity(verbosity)
             if bars:
                 logging.enable_progress_bar()
 
 
+def _cached(name: str, revision: str | None, file: str) -> object:
+    """The file's path, None if it was never asked for, or a mark that the model has none."""
+    from huggingface_hub import try_to_load_from_cache
+
+    return try_to_load_from_cache(name, file, revision=revision)
+
+
+def _reach_hub(name: str, revision: str | None, part: str) -> None:
+    """Ask once. With no network, the hub's client would go on trying for half a minute a file."""
+    from huggingface_hub import constants, get_hf_file_metadata, hf_hub_url
+
+    url = hf_hub_url(name, "config.json", revision=revision)
+    try:
+        get_hf_file_metadata(url)
+    except Exception as error:
+        if getattr(error, "response", None) is None:  # An answer is for the download to explain.
+            cause = "HF_HUB_OFFLINE is set" if constants.HF_HUB_OFFLINE else "the connection failed"
+            raise UserError(
+                f"The model {name} is missing: {constants.HF_HUB_CACHE} doesn't hold {part}, and "
+                f"{cause}.\nRun this once with a network, or copy that folder from a machine that "
+                "has."
+            ) from error
+
+
 @contextmanager
 def _loading(name: str) -> Iterator[None]:
     try:
         yield
+    except UserError:
+        raise
     except Exception as error:  # The hub, its HTTP client and each file format raise their own.
         cause = (str(error).strip() or type(error).__name__).splitlines()[0]
         raise UserError(

@@ -1,10 +1,22 @@
 """Writes that happen whole or not at all."""
 
+import ctypes
+import json
+import os
+import platform
 import shutil
+import sys
+import time
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from pathlib import Path
-from tempfile import TemporaryDirectory
+from tempfile import mkdtemp
+
+from graphs.support import locks
+
+_PREFIX, _OWNER, _OLD = ".partial-", ".graphbias-owner", ".graphbias-old"
+_WEEK = 7 * 86_400
+_AT_FDCWD, _RENAME_EXCHANGE = -100, 2
 
 
 @contextmanager
@@ -16,15 +28,74 @@ def atomic_path(destination: str | Path) -> Iterator[Path]:
     """
     destination = Path(destination).resolve()
     destination.parent.mkdir(parents=True, exist_ok=True)
-    with TemporaryDirectory(dir=destination.parent, prefix=".partial-") as scratch:
-        draft = Path(scratch, destination.name)
+    with scratch_folder(destination) as scratch:
+        draft = scratch / destination.name
         yield draft
         if not (draft.is_dir() and destination.is_dir()):
             draft.replace(destination)
-            return
-        # A folder can't be renamed over another, so the old one steps aside first. It waits
-        # outside the scratch folder, where an interruption between the two moves can't delete it.
-        old = Path(f"{scratch}-old")
-        destination.replace(old)
-        draft.replace(destination)
-        shutil.rmtree(old)
+        elif not _exchanged(draft, destination):
+            # A folder can't be renamed over another, so the old one steps aside first.
+            destination.replace(scratch / _OLD)
+            draft.replace(destination)
+
+
+@contextmanager
+def scratch_folder(beside: Path) -> Iterator[Path]:
+    """A hidden folder that goes when the block ends or, after a kill, when the next is made."""
+    remove_abandoned(beside.parent)
+    scratch = Path(mkdtemp(dir=beside.parent, prefix=_PREFIX))
+    owner = scratch / _OWNER
+    try:
+        owner.touch()
+        locks.hold(owner)  # Before it says anything, as a sweep passes over an empty one.
+        owner.write_text(json.dumps([platform.node(), beside.name]))
+        yield scratch
+    finally:
+        try:
+            _discard(scratch, beside)
+        finally:
+            locks.release(owner)
+        shutil.rmtree(scratch, ignore_errors=True)
+
+
+def scratch_in(folder: Path) -> list[Path]:
+    """The scratch folders in ``folder``, of writers living and dead."""
+    try:
+        found = [path for path in folder.glob(f"{_PREFIX}*") if not path.is_symlink()]
+    except OSError:
+        return []
+    return [path for path in found if os.access(path / _OWNER, os.W_OK)]
+
+
+def remove_abandoned(folder: Path) -> None:
+    """Remove the scratch that killed writers left in ``folder``."""
+    for scratch in scratch_in(folder):
+        owner = scratch / _OWNER
+        with suppress(OSError, ValueError):
+            machine, name = json.loads(owner.read_bytes())
+            # A shared disk may not show another machine's locks.
+            if machine == platform.node() or time.time() - owner.stat().st_mtime > _WEEK:
+                with locks.unused(owner, if_unknown=False) as dead:
+                    if dead:
+                        _discard(scratch, folder / Path(name).name)
+                if dead:
+                    shutil.rmtree(scratch)
+
+
+def _discard(scratch: Path, destination: Path) -> None:
+    """Empty it, but for the owner's mark, which lets a later sweep finish the job."""
+    if (scratch / _OLD).exists() and not destination.exists():  # Stopped between the two moves.
+        (scratch / _OLD).replace(destination)
+    for path in scratch.glob("*"):
+        if path.is_dir() and not path.is_symlink():
+            shutil.rmtree(path, ignore_errors=True)
+        elif path.name != _OWNER:
+            path.unlink(missing_ok=True)
+
+
+def _exchanged(first: Path, second: Path) -> bool:
+    """Swap two folders in one step, as most of Linux's file systems can."""
+    swap = getattr(ctypes.CDLL(None), "renameat2", None) if sys.platform == "linux" else None
+    return swap is not None and not swap(
+        _AT_FDCWD, bytes(first), _AT_FDCWD, bytes(second), _RENAME_EXCHANGE
+    )

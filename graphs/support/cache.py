@@ -6,7 +6,7 @@ import os
 import sqlite3
 import zlib
 from collections.abc import Iterable, Iterator, Mapping
-from contextlib import closing, contextmanager
+from contextlib import closing, contextmanager, suppress
 from pathlib import Path
 
 from platformdirs import user_cache_path
@@ -17,11 +17,34 @@ from graphs.support.errors import UserError
 DEFAULT_GIGABYTES = 10.0
 _FILE = "values-1.sqlite"
 _KEYS_A_QUERY = 500
+_WAIT_SECONDS = 60
 
 
 def cache_folder() -> Path:
     """Where downloads and computed values are kept. ``GRAPHBIAS_CACHE`` moves it."""
     return Path(os.environ.get("GRAPHBIAS_CACHE") or user_cache_path("graphbias")).expanduser()
+
+
+def values_file() -> Path:
+    return cache_folder() / _FILE
+
+
+def empty_values() -> bool:
+    """Forget every computed value. False if other processes left no moment to do so.
+
+    SQLite takes a file cut to nothing for an empty database. Unlike deleting the rows, that needs
+    no free disk, and unlike deleting the file, it keeps other processes' locks in force.
+    """
+    if not values_file().is_file() or not values_file().stat().st_size:
+        return True
+    with closing(sqlite3.connect(values_file(), timeout=_WAIT_SECONDS)) as database:
+        try:
+            database.execute("BEGIN EXCLUSIVE")
+        except sqlite3.DatabaseError as error:  # A damaged file goes all the same.
+            if error.sqlite_errorcode == sqlite3.SQLITE_BUSY:
+                return False
+        os.truncate(values_file(), 0)
+    return True
 
 
 def fingerprint(*parts: object) -> str:
@@ -70,7 +93,7 @@ class Cache:
 @contextmanager
 def _connect() -> Iterator[sqlite3.Connection]:
     cache_folder().mkdir(parents=True, exist_ok=True)
-    with closing(sqlite3.connect(cache_folder() / _FILE, timeout=60)) as database, database:
+    with closing(sqlite3.connect(values_file(), timeout=_WAIT_SECONDS)) as database, database:
         # Checksums catch what a power cut tears, so there is no need to wait for the disk.
         database.execute("PRAGMA synchronous = OFF")
         database.execute(
@@ -85,9 +108,11 @@ def _unless_unusable() -> Iterator[None]:
     try:
         yield
     except (OSError, sqlite3.OperationalError) as error:
-        progress.note(f"The cache in {cache_folder()} can't be used ({error}).")
+        if "no such table" not in str(error):  # Cleared this moment.
+            progress.note(f"The cache in {cache_folder()} can't be used ({error}).")
     except sqlite3.DatabaseError:
-        (cache_folder() / _FILE).unlink(missing_ok=True)
+        with suppress(OSError):
+            values_file().unlink()
 
 
 def _evict(database: sqlite3.Connection) -> None:

@@ -1,4 +1,5 @@
 import asyncio
+import shutil
 
 import pytest
 from rattler import package_streaming
@@ -72,3 +73,23 @@ def test_a_damaged_pipeline_is_refused(tiny_nlp, tmp_path, file):
     (tmp_path / file).write_text("torn")
     with pytest.raises(UserError, match="save it again"):
         Parser(tmp_path).parse(["a"])
+
+
+def test_a_full_cache_does_not_stop_a_fetch(channel, empty_cache):
+    channel += [PINNED.digest, RuntimeError("No space left on device (os error 28)")]
+    folder = pipeline_folder(PINNED)
+    assert (folder / "config.cfg").is_file() and empty_cache not in folder.parents
+    shutil.rmtree(folder)
+
+
+def test_a_pipeline_that_another_process_fetched_meanwhile_is_kept(channel, monkeypatch):
+    first = package_streaming.download_and_extract
+
+    async def overtaken(*given):
+        monkeypatch.setattr(package_streaming, "download_and_extract", first)
+        (pipeline_folder(PINNED) / "theirs").touch()
+        return await first(*given)
+
+    channel += [PINNED.digest] * 2
+    monkeypatch.setattr(package_streaming, "download_and_extract", overtaken)
+    assert (pipeline_folder(PINNED) / "theirs").exists()

@@ -1,0 +1,81 @@
+"""What the cache holds, and clearing it. Its folder may hold other things, which stay."""
+
+import re
+import shutil
+from collections.abc import Iterator
+from contextlib import suppress
+from pathlib import Path
+
+from graphs.pipelines import PINNED_SHA256
+from graphs.support import locks
+from graphs.support.atomic import remove_abandoned, scratch_in
+from graphs.support.cache import cache_folder, empty_values, values_file
+from graphs.support.downloads import fetched_files, receipt
+
+_CHECKPOINT = re.compile(r"[0-9a-f]{16,64}\.safetensors")
+
+
+def cache_sizes() -> dict[str, int]:
+    """The bytes of each part."""
+    parts = {
+        "parses and encoder states": [values_file()],
+        "downloaded data": fetched_files(),
+        "parsers": _parsers(),
+        "training checkpoints": _checkpoints(),
+        "unfinished files": [path for folder in _folders() for path in scratch_in(folder)],
+    }
+    return {name: sum(map(size_of, paths)) for name, paths in parts.items()}
+
+
+def clear_cache() -> list[Path]:
+    """Give the space back. Returns what was kept because a running process uses it."""
+    kept = [] if empty_values() else [values_file()]
+    fetched = fetched_files()
+    for path in [*fetched, *_parsers(), *_checkpoints()]:
+        if not _removed(path):
+            kept.append(path)
+        elif path in fetched:
+            receipt(path).unlink(missing_ok=True)
+    for folder in _folders():
+        remove_abandoned(folder)
+        kept += scratch_in(folder)
+    return kept
+
+
+def size_of(path: Path) -> int:
+    """The bytes of a file or of a folder's files, without following links."""
+    total = 0
+    for file in path.rglob("*") if path.is_dir() else [path]:
+        with suppress(OSError):  # Another process may be moving it.
+            total += 0 if file.is_dir() else file.lstat().st_size
+    return total
+
+
+def _removed(path: Path) -> bool:
+    # Without its config.cfg a parser counts as missing, so a clearing that is cut short is safe.
+    first = path / "config.cfg" if path.is_dir() else path
+    locks.release(first)
+    with suppress(FileNotFoundError), locks.unused(first, if_unknown=True) as free:
+        if not free:
+            return False
+        first.unlink()
+    if path.is_dir():
+        shutil.rmtree(path)
+    return True
+
+
+def _parsers() -> list[Path]:
+    found = (cache_folder() / "pipelines").glob("*-[0-9].[0-9]*")
+    return [p for p in found if p.name.partition("-")[0] in PINNED_SHA256 and not p.is_symlink()]
+
+
+def _checkpoints() -> list[Path]:
+    found = (cache_folder() / "checkpoints").glob("*")
+    return [path for path in found if _CHECKPOINT.fullmatch(path.name) and path.is_file()]
+
+
+def _folders() -> Iterator[Path]:
+    """Where we write."""
+    yield from (cache_folder() / name for name in ("pipelines", "checkpoints"))
+    below = (cache_folder() / "downloads").rglob(".partial-*")
+    yield from {path.parent for path in below}
