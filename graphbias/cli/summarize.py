@@ -66,6 +66,7 @@ def summarize(
         options.check_input(path, None if folder else out)
 
     from graphbias.cli import console
+    from graphbias.data.labels import parse_labels
     from graphbias.data.writing import table_writer
     from graphbias.reports import shares
     from graphbias.reports.terminal import renderables
@@ -77,7 +78,7 @@ def summarize(
         by or (),
         sample=sample,
         random_labels=random_labels,
-        labels=dict(pair.partition("=")[::2] for pair in labels.split(",")) if labels else None,
+        labels=parse_labels(labels),
         period=period,
         date_format=date_format,
         time_zone=time_zone,

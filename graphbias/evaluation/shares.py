@@ -33,6 +33,7 @@ class Estimates:
             ``documents`` and ``labelled``.
         counts: ``[groups, classes]``.
         predicted, corrected: ``[groups, classes, 3]``, a share and the ends of its 95% interval.
+        marked: whether the sample says which rows the model was trained on.
     """
 
     groups: pd.DataFrame
@@ -42,6 +43,7 @@ class Estimates:
     counts: np.ndarray
     predicted: np.ndarray
     corrected: np.ndarray | None
+    marked: bool
     notes: list[str]
 
     def long_table(self) -> pd.DataFrame:
@@ -124,6 +126,7 @@ def estimate_shares(
         counts.reshape(-1, number)[:, order],
         intervals.plain_shares(design, said[kept], number)[:, order],
         None if corrected is None else corrected[:, order],
+        sample is not None and "trained_on" in sample.roles,
         notes,
     )
 

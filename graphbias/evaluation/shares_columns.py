@@ -11,13 +11,12 @@ import pandas as pd
 from graphbias.data.columns import find_columns, role_of
 from graphbias.data.layout import Layout
 from graphbias.data.messages import first_few
-from graphbias.data.tables import as_text, read_chunks
+from graphbias.data.tables import ROWS_AT_ONCE, as_text, read_chunks
 from graphs.support import progress
 from graphs.support.errors import UserError, suggest
 
 Source = str | Path | pd.DataFrame
 
-_ROWS_AT_ONCE = 65_536
 _PREDICTION = re.compile(r"prediction(_\d+)?")
 _OTHER_NAMES = re.compile(r"pred(ict(ed|ions))?(_(label|stance|class))?")
 
@@ -62,7 +61,7 @@ def read_predictions(
     if isinstance(data, pd.DataFrame):
         chunks = iter([data.set_axis(names, axis=1)])
     else:
-        chunks = read_chunks(data, _ROWS_AT_ONCE, layout=layout)
+        chunks = read_chunks(data, ROWS_AT_ONCE, layout=layout)
     parts = []
     with progress.track("Rows") as advance:
         for chunk in chunks:
@@ -73,8 +72,7 @@ def read_predictions(
     return Predictions(source, table[groups], roles, columns, names)
 
 
-def spelt_alike(text: str) -> str:
-    """The form in which names and labels are compared."""
+def _key(text: str) -> str:
     return "_".join(text.casefold().split())
 
 
@@ -82,7 +80,7 @@ def _roles(
     names: list[str], chosen: Mapping[str, str | None], labelled: bool, corrects: bool, source: str
 ) -> dict[str, str]:
     chosen = dict(chosen)
-    keys = {name: spelt_alike(name) for name in names}
+    keys = {name: _key(name) for name in names}
     chosen["prediction"] = chosen.get("prediction") or _prediction(keys, source)
     # Where `predict` adds a target beside the user's own, its one comes last.
     targets = [name for name in names if role_of(name) == "target"]
@@ -129,7 +127,7 @@ def _prediction(keys: dict[str, str], source: str) -> str:
 
 
 def _named(choice: str, names: list[str], source: str) -> str:
-    alike = [name for name in names if spelt_alike(name) == spelt_alike(choice)]
+    alike = [name for name in names if _key(name) == _key(choice)]
     if choice not in names and len(alike) != 1:
         near = suggest(choice, names)
         raise UserError(

@@ -7,6 +7,7 @@ import numpy as np
 import pandas as pd
 
 from graphbias.data.dates import period_names, read_days
+from graphbias.data.labels import label_key
 from graphbias.data.messages import counted, first_few
 from graphs.support.errors import UserError
 
@@ -30,7 +31,7 @@ def name_groups(
         values = columns[name]
         days = None if rules.period == "none" else read_days(values, name, rules.form, rules.zone)
         if days is None:
-            names = pd.Series(values.replace("", BLANK), dtype="category")
+            names = _values(values, source, notes)
         else:
             periods[name] = rules.period or "month"
             names = _periods(values, days, periods[name])
@@ -40,8 +41,6 @@ def name_groups(
                     f"{source}: {name!r} isn't a date in {counted(unread.sum(), 'row')}, grouped "
                     f"as {NOT_A_DATE}. For example: {', '.join(examples)}."
                 )
-        if len(names.cat.categories) > MOST_GROUPS:
-            raise too_many_groups(len(names.cat.categories), [name])
         if blank := int((values == "").sum()):
             notes.append(
                 f"{source}: {name!r} is blank in {counted(blank, 'row')}, grouped as {BLANK}."
@@ -73,8 +72,11 @@ def find_groups(named: pd.DataFrame, groups: pd.DataFrame) -> np.ndarray:
     """Each row's place among ``groups``, or -1."""
     if groups.columns.empty:
         return np.zeros(len(named), dtype=np.int64)
-    keys = pd.MultiIndex.from_frame(named.astype(str))
-    return pd.MultiIndex.from_frame(groups).get_indexer(keys)
+    keys, known = (
+        pd.MultiIndex.from_frame(table.astype("category").apply(lambda names: names.map(_key)))
+        for table in (named, groups)
+    )
+    return known.get_indexer(keys)
 
 
 def too_many_groups(number: int, names: list[str]) -> UserError:
@@ -82,6 +84,26 @@ def too_many_groups(number: int, names: list[str]) -> UserError:
         f"--by {', '.join(names)} makes {number:,} groups, which is too many. Choose a column "
         "with fewer values or, if it holds dates, add --date-format."
     )
+
+
+def _values(values: pd.Series, source: str, notes: list[str]) -> pd.Series:
+    """Of the ways in which a name was typed, the most common stands for all."""
+    codes, distinct = pd.factorize(values)
+    if len(distinct) > MOST_GROUPS:
+        raise too_many_groups(len(distinct), [str(values.name)])
+    typed: list[str] = distinct.tolist()
+    common: dict[str, str] = {"": BLANK}
+    for place in np.argsort(-np.bincount(codes), kind="stable"):
+        common.setdefault(_key(typed[place]), typed[place])
+    names = [common[_key(name)] for name in typed]
+    if merged := [f"{a!r} as {b!r}" for a, b in zip(typed, names, strict=True) if a and a != b]:
+        notes.append(f"{source}: in {values.name!r}, counting {first_few(merged, 5)}.")
+    return pd.Series(pd.Categorical(names).take(codes), index=values.index)
+
+
+def _key(name: str) -> str:
+    """Letter case tells ids apart, but not names."""
+    return name if re.search("[0-9]", name) else label_key(name)
 
 
 def _periods(values: pd.Series, days: pd.Series, period: str) -> pd.Series:

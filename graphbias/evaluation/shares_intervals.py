@@ -9,6 +9,8 @@ from scipy.special import ndtri, stdtrit
 
 FEWEST_LABELS, FEWEST_DOCUMENTS = 10, 5
 _UPPER = 0.975
+# Errors are few, so a sample that happens to show fewer would be too sure of itself.
+_SPARE_ERROR = 0.5
 
 
 @dataclass(frozen=True)
@@ -102,7 +104,7 @@ def corrected_shares(
     for number, h in enumerate(weights.T):
         everywhere, residuals = h[said], (true == number) - h[guessed]
         share = np.clip(whole.mean(everywhere) + sample.mean(residuals), 0, 1)
-        down, up = _reach(sample, residuals * np.sqrt(flattery), share, estimated=True)
+        down, up = _reach(sample, residuals * np.sqrt(flattery), share, True, _SPARE_ERROR)
         # The whole is itself a sample, and shares the labelled rows if they were drawn from it.
         shared = sample.mean(sample.centred(residuals) * h[guessed]).clip(0)
         variance = _ratio(whole.powers(whole.centred(everywhere))[0], whole.rows**2)
@@ -116,30 +118,35 @@ def corrected_shares(
 
 
 def _reach(
-    design: Design, values: np.ndarray, share: np.ndarray, estimated: np.ndarray | bool
+    design: Design,
+    values: np.ndarray,
+    share: np.ndarray,
+    estimated: np.ndarray | bool,
+    spare: float = 0,
 ) -> tuple[np.ndarray, np.ndarray]:
     """How far below and above the mean of ``values`` its interval goes.
 
     Wilson's interval takes the variance at each end, not at the estimate. Here the variance moves
     with the mean as the third moment says: ``d² / z² = variance + slope d - d² / n``.
+    ``spare`` is a number of unseen errors, which adds to the variance and damps the slope.
     """
     rows, documents = design.rows, design.documents
     centred = design.centred(values)
     squares, cubes = design.powers(centred)
     by_row = squares if design.document is None else design.total(centred**2)
-    slope = np.nan_to_num(_ratio(cubes, np.where(squares > 1e-9, squares, 0) * rows))
+    slope = np.nan_to_num(_ratio(cubes, np.where(squares > 1e-9, squares + 4 * spare, 0) * rows))
     small = np.where(estimated, documents / np.maximum(documents - 1, 1), 1)
-    variance = _ratio(np.maximum(squares * small, by_row), rows**2)
     # A group that shows few events says little of how they bunch, so all groups are asked.
     others = np.nan_to_num(design.document_size - 1)
     possible = (by_row * others).sum()
     alike = np.clip((squares - by_row).sum() / possible, 0, 1) if possible > 1e-9 else 1.0
-    effective = rows / (1 + others * alike)
-    z2 = _quantile(design, estimated) ** 2
-    a = 1 / z2 + _ratio(np.ones(design.groups), rows)
+    effect = 1 + others * alike
+    variance = _ratio(np.maximum(squares * small, by_row * effect) + spare, rows**2)
+    a = 1 / _quantile(design, estimated) ** 2 + _ratio(np.ones(design.groups), rows)
     root = np.sqrt(slope**2 + 4 * a * variance)
     # A sample that shows no error at all still leaves room for some: Wilson's bound for none.
-    down, up = (room * z2 / (effective * room + z2) for room in (share, 1 - share))
+    z2 = ndtri(_UPPER) ** 2
+    down, up = (room * z2 / (rows / effect * room + z2) for room in (share, 1 - share))
     down, up = np.maximum((root - slope) / (2 * a), down), np.maximum((root + slope) / (2 * a), up)
     alone = (documents == 1) & (rows > 1)  # One document can't show how documents differ.
     return np.where(alone, 1, down), np.where(alone, 1, up)

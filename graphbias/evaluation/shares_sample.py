@@ -6,8 +6,9 @@ from dataclasses import dataclass, field
 import numpy as np
 import pandas as pd
 
+from graphbias.data.labels import label_key
 from graphbias.data.messages import counted, first_few
-from graphbias.evaluation.shares_columns import Predictions, spelt_alike
+from graphbias.evaluation.shares_columns import Predictions
 from graphs.support.errors import UserError
 
 MOST_CLASSES = 100
@@ -21,8 +22,8 @@ class Classes:
     names: list[str] = field(default_factory=list)
 
     def find(self, name: str) -> int | None:
-        keys = list(map(spelt_alike, self.names))
-        return keys.index(spelt_alike(name)) if spelt_alike(name) in keys else None
+        keys = list(map(label_key, self.names))
+        return keys.index(label_key(name)) if label_key(name) in keys else None
 
     def number(self, values: pd.Series, column: str) -> np.ndarray:
         """-1 for a blank. Of several spellings, the most common is kept."""
@@ -59,25 +60,25 @@ def true_classes(
     sample: Predictions, classes: Classes, mapping: Mapping[str, str | None]
 ) -> np.ndarray:
     """Each row's label as a class, or -1. One that no row is predicted as must be vouched for."""
-    renamed = {spelt_alike(str(old)): new for old, new in mapping.items()}
+    renamed = {label_key(str(old)): new for old, new in mapping.items()}
     # A class of the model may be too rare to be predicted.
-    known = {spelt_alike(name) for name in classes.names}
-    known |= {spelt_alike(name[2:]) for name in sample.names if name.startswith("p_")}
+    known = {label_key(name) for name in classes.names}
+    known |= {label_key(name[2:]) for name in sample.names if name.startswith("p_")}
     codes, distinct = pd.factorize(sample.roles["label"])
-    new = {old: renamed.get(spelt_alike(old), old) for old in distinct if old}
+    new = {old: renamed.get(label_key(old), old) for old in distinct if old}
     if not new:
         raise UserError(
             f"{sample.source} has no labels in {sample.columns['label']!r}. Label a random sample "
             "of its rows, or name another column with --label-column."
         )
-    if dropped := [old for old, name in new.items() if not name]:
+    if dropped := [old for old, name in new.items() if name in (None, "", "drop")]:
         raise UserError(
             f"--labels drops {dropped[0]!r}, but the sample would no longer be a random one "
             f"without those rows.\nKeep them as a class, as in --labels {dropped[0]}=other."
         )
-    strange = [old for old, name in new.items() if spelt_alike(str(name)) not in known]
+    strange = [old for old, name in new.items() if label_key(str(name)) not in known]
     if len(strange) < len(new):
-        strange = [old for old in strange if spelt_alike(old) not in renamed]
+        strange = [old for old in strange if label_key(old) not in renamed]
     if strange:
         raise UserError(
             f"{sample.source} has labels that are none of the predictions: "

@@ -118,10 +118,11 @@ class Shares:
                 "These are predicted shares: neither they nor their intervals allow for the "
                 f"classifier's errors. A labelled random sample would correct them.{by_document}"
             )
+        untrained = " This assumes that it wasn't trained on them." * (not self.estimates.marked)
         return (
             "The shares are corrected for the classifier's errors by "
             f"{counted(sizes['labelled'].sum(), 'labelled row')}, taken as a random sample of each "
-            f"group. Its predictions for them must not come from training on them.{by_document}"
+            f"group.{untrained}{by_document}"
         )
 
     def plot(self) -> Plot:
@@ -151,7 +152,7 @@ class Shares:
 
     def findings(self) -> Findings:
         title, found = self._title(self.corrected), self.estimates
-        sections = [Section("Shares", [self.plot(), self.text_table(self.corrected)])]
+        sections = [Section("Each group", [self.plot(), self.text_table(self.corrected)])]
         if self.corrected:
             sections.append(Section("Before correction", [self.text_table(False)], detail=True))
         results = {"kind": _KIND, "corrected": self.corrected, "by": list(found.groups)}

@@ -86,6 +86,14 @@ def test_blanks_are_counted_and_values_stay_text():
     assert favor(summarize(table, "id"))["id"].tolist() == ["007", "7", "(blank)"]
 
 
+def test_letter_case_tells_ids_apart_but_not_names():
+    table = pd.DataFrame({"of": ["wire", "Wire", "Wire", "a1", "A1"] * 9, "prediction": "favor"})
+    shares = summarize(table, "of", sample=table.assign(of="WIRE", label="favor"))
+    found = shares.table[["of", "rows", "labelled"]].to_numpy().tolist()
+    assert found == [["A1", 9, 0], ["a1", 9, 0], ["Wire", 27, 45]]
+    assert "'wire' as 'Wire'" in repr(shares)
+
+
 @pytest.mark.parametrize("suffix", ["parquet", "xlsx"])
 def test_typed_dates(said, tmp_path, suffix):
     few, path = said[:60], tmp_path / f"said.{suffix}"
@@ -170,7 +178,7 @@ def test_a_class_that_is_never_predicted_gets_its_share(said):
         ("--by outlet --period week", "are for dates"),
         ("--label-column label", "--random-labels"),
         ("--random-labels --sample said.csv", "Leave one out"),
-        ("--random-labels --labels favor=", "no longer be a random one"),
+        ("--random-labels --labels favor=drop", "no longer be a random one"),
         ("--random-labels --labels favor=a,against=b", "none of the predictions"),
         ("--random-labels --label-column prediction", "can't be both"),
         ("--out said.csv", "names the input"),

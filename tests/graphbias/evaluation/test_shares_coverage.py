@@ -84,7 +84,9 @@ def test_corrected_intervals_cover_and_predicted_ones_do_not(name):
     measured = WORLDS[name].measure(400 if WORLDS[name].groups == 1 else 720)
     coverage, width = measured["corrected"]
     assert coverage.min() > 0.92
-    assert 0.935 < coverage.mean() < 0.99
+    # With a handful of errors to go by, an interval must be wider than most samples need.
+    most = 1 if name in ("12 labels a group", "a good classifier", "one small group") else 0.98
+    assert 0.935 < coverage.mean() <= most
     assert measured["predicted"][0].min() < 0.5
     assert width < 1.1 * measured["labels"][1]
 
