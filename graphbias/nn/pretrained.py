@@ -117,8 +117,7 @@ class Pretrained:
     def _has_tokenizer(self) -> bool:
         """Without its files, transformers would make up an empty one rather than fail."""
         found = (_cached(self.name, self.revision, file) for file in _VOCABULARIES)
-        settings = _cached(self.name, self.revision, "tokenizer_config.json")
-        return settings is not None and any(isinstance(path, str) for path in found)
+        return any(isinstance(path, str) for path in found)
 
     def _load(
         self, auto: Any, part: str, warm: Callable[[], bool] = lambda: True, **options: Any
