@@ -74,7 +74,7 @@ def _wefe() -> Path:
     python, ready = environment / "bin" / "python", environment / "ready"
     if not ready.exists():
         subprocess.run([sys.executable, "-m", "venv", "--clear", environment], check=True)
-        subprocess.run([python, "-m", "pip", "install", "--quiet", WEFE], check=True)
+        subprocess.run([python, "-I", "-m", "pip", "install", "--quiet", WEFE], check=True)
         ready.touch()
     return python
 

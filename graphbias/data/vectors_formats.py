@@ -9,15 +9,14 @@ from pathlib import Path
 from statistics import mode
 from typing import IO
 
+import numpy as np
 import pyarrow as pa
-from pyarrow import csv
 
 from graphs.support.errors import UserError
 
 Stream = IO[bytes] | GzipFile
 
-_BLOCK = 1 << 22
-_PARSED_AT_ONCE = 1 << 19
+_BLOCK = 1 << 19  # Small enough to stay in the processor's cache.
 _HEAD = 1 << 18
 _HEADER = re.compile(rb"\s*(\d{1,12})[ \t]+(\d{1,6})[ \t\r]*\n")
 _NUMBER = re.compile(rb"[-+]?((\d+\.?\d*|\.\d+)(e[-+]?\d+)?|nan|inf(inity)?)", re.IGNORECASE)
@@ -85,30 +84,25 @@ def _text(file: Stream, path: Path, width: int, number: int) -> Rows:
             rows.places.append(number)
             numbers.append(rest)
         try:
-            for chunk in _parsed(numbers, width):
-                rows.values += chunk.to_numpy().data
+            rows.values += _parsed(numbers).data
         except pa.ArrowInvalid:
             raise _not_numbers(numbers, rows, path) from None
     return rows
 
 
-def _parsed(numbers: list[bytes], width: int) -> list[pa.Array]:
-    """As a table of one column, Arrow's parser gives the values in the matrix's own order."""
-    if not numbers:
-        return []
-    table = csv.read_csv(
-        pa.BufferReader(b" ".join(numbers).replace(b" ", b"\n")),
-        csv.ReadOptions(column_names=["value"], block_size=_PARSED_AT_ONCE),
-        csv.ParseOptions(quote_char=False, ignore_empty_lines=False),
-        csv.ConvertOptions(column_types={"value": pa.float32()}, null_values=[]),
-    )
-    if len(table) != len(numbers) * width:  # A stray carriage return splits a value in two.
-        raise pa.ArrowInvalid
-    return table["value"].chunks
+def _parsed(numbers: list[bytes]) -> np.ndarray:
+    """Arrow casts the block's text in one call, given where each number starts and ends."""
+    text = b" ".join([*numbers, b""])
+    spaces = np.flatnonzero(np.frombuffer(text, np.uint8) == ord(" "))
+    ends = np.concatenate([[0], spaces - np.arange(len(spaces))])
+    buffers = pa.py_buffer(ends), pa.py_buffer(text.translate(None, b" "))
+    return pa.LargeStringArray.from_buffers(len(spaces), *buffers).cast(pa.float32()).to_numpy()
 
 
 def _split_with_care(line: bytes, width: int, where: str) -> tuple[bytes, bytes]:
     """A line with tabs, runs of spaces, a word that holds a space, or the wrong length."""
+    if b"\r" in line:
+        raise UserError(f"{where}: a line ends in a lone carriage return. Save with LF or CRLF.")
     if (found := _numbers_at_end(line)) != width:
         raise UserError(
             f"{where}: it ends in {found} numbers where {width} are expected. The file is ragged "
@@ -142,7 +136,7 @@ def _binary(file: Stream, path: Path, width: int) -> Rows:
             rows.words.append(block[at:space].lstrip(b"\r\n"))  # Some writers end a record so.
             rows.values += block[space + 1 : end]
             at = end
-        if len(left := block[at:]) > _BLOCK:
+        if len(left := block[at:]) > _HEAD + 4 * width:
             break
     if left.strip() or not rows.words:
         raise UserError(

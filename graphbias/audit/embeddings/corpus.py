@@ -9,6 +9,7 @@ from tempfile import TemporaryDirectory
 
 from graphbias.data.articles import is_articles, read_articles
 from graphbias.data.columns import find_columns
+from graphbias.data.decoding import note_encoding, open_text
 from graphbias.data.layout import Layout
 from graphbias.data.tables import as_text, read_chunks
 from graphbias.data.vectors import Vectors
@@ -64,6 +65,11 @@ def train_vectors(path: Path, text_column: str | None, layout: Layout, seed: int
 
 def _texts(path: Path, text_column: str | None, layout: Layout) -> Iterator[str]:
     articles = not text_column and is_articles(path, layout)
+    if path.is_file() and (articles or not path.suffix):  # It may be far longer than an article.
+        note_encoding(path, layout.encoding)
+        with open_text(path, layout.encoding) as file:
+            yield from file
+        return
     read = read_articles if articles else read_chunks
     for number, chunk in enumerate(read(path, layout=layout)):
         chosen = {"text": text_column}

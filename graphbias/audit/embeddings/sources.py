@@ -18,7 +18,8 @@ Source = str | Path | Vectors
 Kind = Literal["vectors", "file", "pipeline", "encoder", "corpus"]
 
 _TABLES = (".csv", ".jsonl", ".ndjson", ".json", ".parquet", ".xlsx", ".xlsm", ".md")
-_FILES = (*_TABLES, ".txt", ".tsv", ".vec", ".bin", ".gz", ".zip")
+_NEVER_TEXTS = (".vec", ".bin", ".gz")
+_FILES = (*_TABLES, *_NEVER_TEXTS, ".txt", ".tsv", ".zip")
 _HUB_NAME = re.compile(r"\w[\w.-]*(/[\w.-]+)?")
 
 
@@ -75,7 +76,8 @@ def kind_of(source: Source, *, corpus: bool = False) -> Kind:
             "vectors on, add --corpus."
         )
     if path.exists():
-        return "corpus" if corpus or path.suffix.lower() in _TABLES else "file"
+        suffix = path.suffix.lower()
+        return "corpus" if suffix in _TABLES or (corpus and suffix not in _NEVER_TEXTS) else "file"
     if name in PINNED_SHA256 or re.fullmatch(r"[a-z]{2,3}_[a-z]+_\w+", name):
         return "pipeline"
     if _HUB_NAME.fullmatch(name) and path.suffix.lower() not in _FILES:

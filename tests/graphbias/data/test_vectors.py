@@ -71,6 +71,7 @@ def test_tokens_may_hold_spaces(read):
         (b"9 3\n" + TEXT, "ends at line 4 with 3 words"),
         (binary(b"")[:-2], "record 3"),
         (gzip.compress(TEXT)[:-12], "cut short"),
+        (TEXT.replace(b"\n", b"\r"), "carriage return"),
         (b"", "no word vectors"),
         (b"Just a text.\n", "--corpus"),
         (b"a 0 0\n", "all zeros"),
