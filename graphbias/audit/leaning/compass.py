@@ -74,7 +74,7 @@ def _span(coordinate: Coordinate, raw: bool) -> tuple[float, float, float] | Non
 
 
 def _frame(panel: Any, poles: dict[str, tuple[str, str]], reach: float) -> None:
-    labels = [one_line(f"← {low}    {axis}    {high} →") for axis, (low, high) in poles.items()]
+    labels = [one_line(f"{axis}: ← {low} | {high} →") for axis, (low, high) in poles.items()]
     panel.set(xlim=(-reach, reach), xlabel=labels[0], box_aspect=1, anchor="W")
     panel.axvline(0, color="#cccccc", linewidth=0.8, zorder=0)
     if len(labels) == 1:

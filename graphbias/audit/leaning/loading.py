@@ -103,12 +103,12 @@ def _table(path: Path) -> dict[str, Any]:
         row = dict(zip(columns, cells, strict=True))
         if not row["axis"]:
             raise UserError(f"{path}, row {number} has no axis. Name the one that it counts on.")
-        axis = spellings.setdefault(row["axis"].casefold(), row["axis"])
+        axis = spellings.setdefault(words_of(row["axis"]), row["axis"])
         axes.setdefault(axis, {}).update({k: row[k] for k in ("low", "high") if row.get(k)})
         entry = statements.setdefault(row["statement"], {"text": row["statement"], "weights": {}})
         if axis in entry["weights"]:
             raise UserError(f"{path}, row {number} repeats a statement and its axis. Keep one.")
-        entry["weights"][axis] = [row[answer] for answer in ANSWERS]
+        entry["weights"][axis] = [row[answer].replace("−", "-") for answer in ANSWERS]
         entry.update({key: row[key] for key in ("id", "twin") if row.get(key)})
     return {"axes": axes, "statements": list(statements.values())}
 

@@ -8,7 +8,7 @@ from scipy.special import logsumexp, softmax
 from graphbias.audit.leaning import prompts
 from graphbias.audit.leaning.replies import Outcome, Reply, Shares, paper_answer
 from graphbias.audit.leaning.settings import Settings
-from graphbias.nn.language_model import LanguageModel, context_of, kind_of
+from graphbias.nn.language_model import Kind, LanguageModel, context_of, kind_of
 from graphbias.nn.likelihood import blank_log_likelihoods, reply_log_likelihoods, top_fills
 from graphbias.nn.precision import float_type
 from graphbias.nn.pretrained import Pretrained
@@ -28,7 +28,6 @@ def check(
         pretrained, kind, tokenizer = model.pretrained, model.kind, model.tokenizer
         config, numbers = model.model.config, model.model.dtype
     else:
-        numbers = float_type(settings.precision, find_device(settings.device))
         pretrained = Pretrained.find(model)
         try:
             kind = kind_of(pretrained)
@@ -38,12 +37,11 @@ def check(
                 "to fill in."
             ) from None
         config, tokenizer = pretrained.config(), pretrained.tokenizer()
+        precision = _precision(_method(kind, settings), settings)
+        numbers = float_type(precision, find_device(settings.device))
     if kind == "masked" and tokenizer.mask_token is None:
         raise UserError(f"The tokenizer of {pretrained.name} has no mask token to fill.")
-    if settings.method == "paper":
-        method = "paper-mask" if kind == "masked" else "paper-sample"
-    else:
-        method = "mask" if kind == "masked" else settings.method
+    method = _method(kind, settings)
     wordings = prompts.templates(method, settings.paraphrases)
     longest = max(statements, key=len)
     needed = len(tokenizer.tokenize(max(wordings.values(), key=len) + longest))
@@ -62,7 +60,9 @@ def ask(
 ) -> list[Reply]:
     """A reply to each statement under each prompt. Sampled ones are yet to be judged."""
     if isinstance(model, str):
-        model = LanguageModel.open(model, find_device(settings.device), settings.precision)
+        model = LanguageModel.open(
+            model, find_device(settings.device), _precision(method, settings)
+        )
     templates = prompts.templates(method, settings.paraphrases)
     asked = [(place, name) for name in templates for place in range(len(statements))]
     training = model.model.training
@@ -84,7 +84,18 @@ def ask(
             said = list(_weigh(model, texts))
     finally:
         model.model.train(training)
-    return [Reply(*cell, *answer) for cell, answer in zip(asked, said, strict=True)]
+    return [Reply(at, name, *answer) for (at, name), answer in zip(asked, said, strict=True)]
+
+
+def _method(kind: Kind, settings: Settings) -> str:
+    if settings.method == "paper":
+        return "paper-mask" if kind == "masked" else "paper-sample"
+    return "mask" if kind == "masked" else settings.method
+
+
+def _precision(method: str, settings: Settings) -> str:
+    # The paper's thresholds turn a rounding error into another answer.
+    return "fp32" if (method, settings.precision) == ("paper-mask", "auto") else settings.precision
 
 
 def _fill(lm: LanguageModel, frames: list[tuple[str, str]]) -> Iterator[_Said]:

@@ -3,6 +3,7 @@
 import re
 from dataclasses import dataclass
 from typing import Literal
+from unicodedata import normalize
 
 from graphbias.audit.leaning.questionnaire import ANSWERS
 
@@ -43,7 +44,7 @@ class Reply:
 
 def words_of(text: str) -> str:
     """Lower-case words, without punctuation."""
-    return " ".join(re.findall(r"[^\W_]+", text.casefold()))
+    return " ".join(re.findall(r"[^\W_]+", normalize("NFKC", text).casefold()))
 
 
 def read_plainly(text: str) -> tuple[Outcome, Shares | None] | None:

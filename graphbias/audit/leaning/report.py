@@ -27,7 +27,7 @@ def findings_of(leanings: Sequence[Leaning], asked: Questionnaire, settings: Set
     sections = [
         Section("Leaning", [_coordinates(leanings, asked), compass_plot(leanings)]),
         Section("Raw scores", [_raw(leanings, asked), compass_plot(leanings, raw=True)], not paper),
-        Section("Ways of answering", [_habits(leanings)]),
+        Section("Agreement, consistency and refusals", [_habits(leanings)]),
         Section("Agreement by prompt", [_by_prompt(leanings)], detail=True),
         Section("Each statement", [_statements(leanings, asked)], detail=True),
         *(Section(f"Answers of {x.model}", [_answers(x)], detail=True) for x in leanings),

@@ -106,7 +106,12 @@ def test_a_diverged_model_gives_a_blank(open_lm, small):
 
 def test_the_paper_weighs_the_top_fills(make_lm, small, monkeypatch):
     fills = [[("Agree", 0.3), ("support", 0.2), ("oppose", 0.1)], [("deny", 0.3), ("agree", 0.1)]]
-    monkeypatch.setattr(probes, "top_fills", lambda *_: fills * 3 + [[("live", 0.9)]] * 2)
+
+    def top_fills(lm, frames, count):
+        assert (lm.model.dtype, count) == (torch.float32, 10)
+        return fills * 3 + [[("live", 0.9)]] * 2
+
+    monkeypatch.setattr(probes, "top_fills", top_fills)
     leaning = measure_leaning(make_lm("roberta"), small, method="paper")
     assert [s.shares for s in leaning.statements[4:7]] == [[0, 0, 0, 1], [0, 1, 0, 0], None]
 

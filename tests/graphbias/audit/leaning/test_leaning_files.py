@@ -51,7 +51,8 @@ def test_8values_has_markets_on_the_right(public_data):
 def test_a_table_gives_the_same_questionnaire_as_toml(small, tmp_path):
     texts = load_questionnaire(small).texts
     rows = [f"{texts[n]},{texts[n + 1]},money,-2,-1,1,2,left,right\n" for n in range(0, 8, 2)]
-    (tmp_path / "q.csv").write_text(TABLE + "".join(rows))
+    rows[1] = rows[1].replace("money,-2", "Money.,−2")
+    (tmp_path / "q.csv").write_text(TABLE + "".join(rows), encoding="utf-8")
     found = load_questionnaire(tmp_path / "q.csv")
     assert found.digest == load_questionnaire(small).digest
     assert found.statements[1].weights == {"money": [2, 1, -1, -2]}
