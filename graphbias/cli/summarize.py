@@ -69,7 +69,6 @@ def summarize(
     from graphbias.data.labels import parse_labels
     from graphbias.data.writing import table_writer
     from graphbias.reports import shares
-    from graphbias.reports.terminal import renderables
 
     if out is not None and (folder := shares.output_form(out) == "folder"):
         check_output_folder(out)
@@ -95,6 +94,8 @@ def summarize(
         with table_writer(None) as write:
             write(found.table)
     else:
+        from graphbias.reports.terminal import renderables
+
         console.out.print(*renderables([found.text_table(found.corrected, _GROUPS_SHOWN)]))
     console.say(found.meaning)
     if folder:

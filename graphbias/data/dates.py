@@ -172,6 +172,7 @@ def _by_form(values: pd.Series, form: str, zone: str | None) -> pd.Series:
         zone = zone if "%z" in form else None
     else:
         numbers = _numbers(values)
+        numbers = numbers.where(numbers >= (1e4 if form == "excel" else 1e7))  # Not a year.
         if form == "excel":
             seconds, zone = (numbers - 25_569) * 86_400, None  # It counts days from 1899-12-30.
         else:

@@ -5,6 +5,7 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from itertools import takewhile
 from pathlib import Path
+from typing import TypeAlias
 
 import pandas as pd
 
@@ -15,7 +16,7 @@ from graphbias.data.tables import ROWS_AT_ONCE, as_text, read_chunks
 from graphs.support import progress
 from graphs.support.errors import UserError, suggest
 
-Source = str | Path | pd.DataFrame
+Source: TypeAlias = str | Path | pd.DataFrame
 
 _PREDICTION = re.compile(r"prediction(_\d+)?")
 _OTHER_NAMES = re.compile(r"pred(ict(ed|ions))?(_(label|stance|class))?")
@@ -151,7 +152,9 @@ def _text(column: pd.Series) -> pd.Series:
     elif not isinstance(column.dtype, pd.StringDtype):
         try:
             codes, distinct = pd.factorize(column, use_na_sentinel=False)
-            column = pd.Series(as_text(pd.Series(distinct)), dtype="string[pyarrow]").take(codes)
         except (TypeError, NotImplementedError):  # Lists have no hash.
-            column = pd.Series(as_text(column))
+            codes, distinct = range(len(column)), column
+        # Arrow refuses half of a surrogate pair, which JSON can hold.
+        texts = [text.encode(errors="replace").decode() for text in as_text(pd.Series(distinct))]
+        column = pd.Series(texts, dtype="string[pyarrow]").take(codes)
     return column.astype("string[pyarrow]").fillna("").str.strip().reset_index(drop=True)

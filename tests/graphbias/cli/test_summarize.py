@@ -222,3 +222,10 @@ def test_a_table_is_written_without_torch(run, tmp_path):
     )
     subprocess.run([sys.executable, "-c", code], check=True, capture_output=True)
     assert read_table(tmp_path / "a.xlsx")["count"].tolist() == expected["count"].tolist()
+
+
+def test_groups_of_any_kind_that_a_data_frame_holds():
+    table = pd.DataFrame(
+        {"of": pd.Series(["x\ud83d", [1], 2.0, None], dtype=object), "prediction": 1}
+    )
+    assert set(summarize(table, "of").table["of"]) == {"x?", "[1]", "2", "(blank)"}

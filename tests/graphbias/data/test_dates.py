@@ -34,7 +34,7 @@ def test_numbers_are_dates_only_under_the_name_of_one(text):
     "text", ["2024", "007", "May", "1.5", "10-20", "Daily Mail", "March 4", ""]
 )
 def test_other_values_are_not_dates(text):
-    assert days(text, name="date") is None
+    assert days(text, name="date") is days(text, form="excel") is days(text, form="unix") is None
 
 
 def test_a_month_alone_is_a_date():

@@ -39,9 +39,12 @@ class World:
     def design(self, group, document):
         return Design(group, self.groups, document if self.document > 1 else None)
 
-    def measure(self, intervals=700):
+    def measure(self, intervals, seed=0):
         """For each method, the coverage by class and the mean width."""
-        random, found = np.random.default_rng(0), {"corrected": [], "predicted": [], "labels": []}
+        random, found = (
+            np.random.default_rng(seed),
+            {"corrected": [], "predicted": [], "labels": []},
+        )
         for _ in range(intervals // self.groups):
             group, document, true, said = self.draw(random, self.rows)
             whole, everywhere = self.design(group, document), said
