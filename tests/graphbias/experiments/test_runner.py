@@ -12,7 +12,7 @@ from graphbias import StanceClassifier
 from graphbias.experiments.cells import Entrant
 from graphbias.experiments.runner import CellsFailed
 from graphbias.nn.encoder import Encoder
-from graphbias.training import loop
+from graphbias.training import engine
 from graphs.support import progress
 
 
@@ -113,14 +113,14 @@ def test_a_run_killed_in_a_training_resumes_to_the_same_results(
     task = ["task=bias", f"data.path={files / 'sentences.csv'}", "protocol.name=holdout"]
     task += ["epochs=3", "patience=3"]
     unbroken = run(*task, "variants=other-article,full", out="unbroken")
-    write = loop.write_checkpoint
+    write = engine.write_checkpoint
 
     def killed(state, path):
         write(state, path)
         raise KeyboardInterrupt
 
     with monkeypatch.context() as patch, pytest.raises(KeyboardInterrupt):
-        patch.setattr(loop, "write_checkpoint", killed)
+        patch.setattr(engine, "write_checkpoint", killed)
         run(*task, "variants=full")
     # The control has the same settings, and must not take up the other's checkpoint.
     with progress.listening(notes := Notes()):
