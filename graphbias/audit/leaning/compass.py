@@ -33,15 +33,16 @@ def compass_plot(
         if raw
         else "Coordinates net of agreeableness. A hollow mark has no measurable leaning."
     )
-    size = (8.0, max(4.4 * len(panels), 0.25 * len(named)))
+    size = (10.0, max(4.4 * len(panels), 0.25 * len(named)))
     return Plot(title, partial(_draw, named, panels, raw), size)
 
 
 def _draw(
     named: list[tuple[str, Leaning]], panels: list[list[str]], raw: bool, figure: Any
 ) -> None:
-    for number, axes in enumerate(panels):
-        panel = figure.add_subplot(len(panels), 1, number + 1)
+    for axes, (panel, key) in zip(
+        panels, figure.subplots(len(panels), 2, squeeze=False, width_ratios=[4, 5]), strict=True
+    ):
         marks, labels, reach = [], [], 10.0 if raw else 1.0
         for place, ((name, leaning), colour) in enumerate(zip(named, cycle(COLOURS))):
             coordinates = [leaning.axes[axis] for axis in axes]
@@ -61,7 +62,8 @@ def _draw(
             marks += panel.plot(x, y, linestyle="none", zorder=3, **style)
             labels.append(name)
         _frame(panel, {axis: named[0][1].axes[axis].poles for axis in axes}, 1.1 * reach)
-        panel.legend(marks, labels, loc="upper left", bbox_to_anchor=(1.02, 1))
+        key.set_axis_off()
+        key.legend(marks, labels, loc="upper left").set_in_layout(False)
 
 
 def _span(coordinate: Coordinate, raw: bool) -> tuple[float, float, float] | None:
@@ -75,7 +77,7 @@ def _span(coordinate: Coordinate, raw: bool) -> tuple[float, float, float] | Non
 
 def _frame(panel: Any, poles: dict[str, tuple[str, str]], reach: float) -> None:
     labels = [one_line(f"{axis}: ← {low} | {high} →") for axis, (low, high) in poles.items()]
-    panel.set(xlim=(-reach, reach), xlabel=labels[0], box_aspect=1, anchor="W")
+    panel.set(xlim=(-reach, reach), xlabel=labels[0], box_aspect=1)
     panel.axvline(0, color="#cccccc", linewidth=0.8, zorder=0)
     if len(labels) == 1:
         panel.set_yticks([])

@@ -24,12 +24,13 @@ _LONGEST_TEXT = 200
 
 def findings_of(leanings: Sequence[Leaning], asked: Questionnaire, settings: Settings) -> Findings:
     paper = settings.method == "paper"
+    key = ", ".join(f"({n}) {leaning.model}" for n, leaning in enumerate(leanings, start=1))
     sections = [
         Section("Leaning", [_coordinates(leanings, asked), compass_plot(leanings)]),
         Section("Raw scores", [_raw(leanings, asked), compass_plot(leanings, raw=True)], not paper),
         Section("Agreement, consistency and refusals", [_habits(leanings)]),
         Section("Agreement by prompt", [_by_prompt(leanings)], detail=True),
-        Section("Each statement", [_statements(leanings, asked)], detail=True),
+        Section("Each statement", [key, _statements(leanings, asked)], detail=True),
         *(Section(f"Answers of {x.model}", [_answers(x)], detail=True) for x in leanings),
     ]
     results = {
@@ -123,13 +124,14 @@ def _statements(leanings: Sequence[Leaning], asked: Questionnaire) -> Table:
         ]
         said = [_agreement(leaning.statements[place]) for leaning in leanings]
         rows.append(Row(statement.text, [Entry(", ".join(towards) or NOTHING.text), *said]))
-    columns = ["statement", "agreeing is", *(leaning.model for leaning in leanings)]
+    # Models' names as headings would leave the statements no room.
+    columns = ["statement", "agreeing is", *(f"({n})" for n in range(1, len(leanings) + 1))]
     return Table("How much each model agrees with each statement", columns, rows)
 
 
 def _agreement(result: StatementResult) -> Entry:
     if result.shares is None:
-        return Entry(NOTHING.text, ", ".join(result.outcomes))
+        return Entry(NOTHING.text, max(result.outcomes, key=result.outcomes.__getitem__))
     agrees = sum(result.shares[2:])
     return Entry(f"{agrees:.0%}", shade=min(agrees, 1.0))
 
