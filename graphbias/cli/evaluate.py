@@ -72,7 +72,8 @@ def evaluate(
         print_scores(fitted, rows, majority=rows["label"].mode()[0])
 
 
-def print_scores(model: Any, rows: "pd.DataFrame", majority: str) -> None:
+def print_scores(model: Any, rows: "pd.DataFrame", majority: str) -> "pd.Series":
+    """Gives the predictions that were scored."""
     from rich.console import Group
 
     from graphbias.cli.console import out
@@ -90,3 +91,4 @@ def print_scores(model: Any, rows: "pd.DataFrame", majority: str) -> None:
     )
     if ranks.rank() == 0:
         out.print(Group(*tables))
+    return predicted

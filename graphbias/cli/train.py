@@ -117,6 +117,7 @@ def _train(
     from graphbias.data.splits import hold_out
     from graphbias.experiments.dataset import with_groups
     from graphbias.experiments.protocols import repeats
+    from graphbias.models.seen import remember_held_out
     from graphbias.models.storage import estimator_class
     from graphbias.training import ranks
     from graphs.support import progress
@@ -135,14 +136,18 @@ def _train(
         grouped["unit"].to_numpy(), rows["label"].to_numpy(dtype=object), share, model.seed
     )
     rest = rows[~repeats(grouped, held)]
+    scored, said = rows[held], []
     with ranks.joined():
         if held.any() and rest["label"].nunique() > 1:
             progress.note(f"Scoring on {counted(held.sum(), 'held-out row')}, from {len(rest):,}.")
             fit(rest)
-            print_scores(model, rows[held], majority=rest["label"].mode()[0])
+            said = print_scores(model, scored, majority=rest["label"].mode()[0]).tolist()
         elif share:
             progress.note("There are too few rows or articles to hold any out for scoring.")
         fit(rows)
+        if said:
+            targets = scored["target"] if kind == "stance" else [""] * len(scored)
+            remember_held_out(model.seen_, scored["text"], targets, said)
         if ranks.rank() == 0:
             model.save(out)
     progress.note(f"Trained on all {counted(len(rows), 'row')}, and saved the model in {out}.")

@@ -48,8 +48,8 @@ def read_blocks(path: Path, table: Table, dialect: Dialect) -> Iterator[pa.Table
         raise Irregular
     blanks = headers = 0
     with ThreadPoolExecutor(_THREADS) as pool:
-        parse = partial(pool.submit, _parse, table=table, dialect=dialect)
-        jobs = map(parse, _whole_rows(path, table.first_line, dialect))
+        blocks = _whole_rows(path, table.first_line, dialect)
+        jobs = (pool.submit(_parse, block, table, dialect) for block in blocks)
         waiting: deque[Future] = deque(islice(jobs, _THREADS))
         while waiting:
             rows, blank, repeated = waiting.popleft().result()
@@ -57,6 +57,31 @@ def read_blocks(path: Path, table: Table, dialect: Dialect) -> Iterator[pa.Table
             blanks, headers = blanks + blank, headers + repeated
             yield rows
     note_skipped(path, blanks, headers)
+
+
+def is_plainly_quoted(path: Path, width: int, encoding: str | None) -> bool:
+    """Whether a long tab table keeps the rules of quoting, and can't be read as a row a line.
+
+    It could, if the first line that ends inside quotes had a whole row's tabs.
+    """
+    if path.stat().st_size < BLOCK_BYTES:
+        return False
+    settled = False
+    try:
+        for block in _whole_rows(path, 1, Dialect("\t", True, False, encoding)):
+            if not _well_quoted(block, "\t"):
+                return False
+            if settled or not len(quotes := np.flatnonzero(block == _QUOTE)):
+                continue
+            ends = np.flatnonzero((block == ord("\n")) | (block == ord("\r")))
+            if settled := bool((inside := quotes.searchsorted(ends) % 2).any()):
+                first = inside.argmax()
+                line = block[ends[first - 1] if first else 0 : ends[first]]
+                if np.count_nonzero(line == ord("\t")) + 1 == width:
+                    return False
+    except Irregular:
+        return False
+    return True
 
 
 def _bytes(path: Path, encoding: str | None) -> Iterator[bytes]:

@@ -7,7 +7,7 @@ from itertools import islice
 from pathlib import Path
 
 from graphbias.data import limits
-from graphbias.data.blocks import Dialect
+from graphbias.data.blocks import Dialect, is_plainly_quoted
 from graphbias.data.decoding import lines_of, note_encoding, open_text
 from graphbias.data.grid import HEAD_ROWS, Cells, Table, header_place, known_names, to_table
 from graphbias.data.layout import AS_FOUND, NO_SEPARATOR, Layout
@@ -66,8 +66,8 @@ def _trial(
     lines: Iterable[str], delimiter: str, layout: Layout
 ) -> tuple[tuple[float, ...], list[str]]:
     """How well a delimiter suits the lines, and the header that it gives."""
-    quoting = csv.QUOTE_NONE if layout.quotes == "none" else csv.QUOTE_MINIMAL
-    head = list(csv.reader(lines, delimiter=delimiter, quoting=quoting))
+    quote = None if layout.quotes == "none" else '"'
+    head = list(csv.reader(lines, delimiter=delimiter, quotechar=quote))
     start = header_place(head, layout)
     if start is None:
         return (), []
@@ -85,13 +85,7 @@ def _is_quoted(path: Path, width: int, layout: Layout) -> bool:
     A line that breaks the rules of quoting is either a whole row of the second kind, or a part
     of a quoted cell with a line break.
     """
-    with open_text(path, layout.encoding) as file:
-        odd_widths = {
-            line.count("\t") + 1
-            for line in lines_of(file, path)
-            if '"' in line and not _WELL_QUOTED_LINE.fullmatch(line)
-        }
-    if not odd_widths:
+    if is_plainly_quoted(path, width, layout.encoding):
         return True
     try:
         spans_lines = {
@@ -100,6 +94,12 @@ def _is_quoted(path: Path, width: int, layout: Layout) -> bool:
         }
     except UserError:
         return False
+    with open_text(path, layout.encoding) as file:
+        odd_widths = {
+            line.count("\t") + 1
+            for line in lines_of(file, path)
+            if '"' in line and not _WELL_QUOTED_LINE.fullmatch(line)
+        }
     if width == 1 or odd_widths != {width}:
         return True
     if True in spans_lines:

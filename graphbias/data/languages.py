@@ -100,7 +100,7 @@ def count_languages(texts: Iterable[str], expected: str, total: int | None = Non
     total, own = total or len(some), _KNOWN_AS.get(expected, expected)
     if total > MOST_COUNTED and len(some) > _SAMPLE:
         some = [some[at] for at in np.random.default_rng(0).choice(len(some), _SAMPLE, False)]
-    words = [found for text in some if (found := _words(text))]
+    words = list(filter(None, map(_words, some)))
     if words and own not in identifier().labels:
         progress.note(f"The language {expected} can't be recognised, so the texts aren't checked.")
         return LanguageCount(expected, total)

@@ -73,7 +73,7 @@ def _rows(path: Path, name: str | None) -> Iterator[tuple[int, Cells]]:
 def _check_size(path: Path) -> None:
     """The sizes that a zip file states can be trusted, since no more than that is unpacked."""
     with ZipFile(path) as archive:
-        parts = [part for part in archive.infolist() if "/media/" not in part.filename]
+        parts = archive.infolist()
     total = sum(part.file_size for part in parts)
     held = sum(part.file_size for part in parts if "/worksheets/" not in part.filename)
     packed = max(limits.MOST_PACKING * path.stat().st_size, limits.HARMLESS_BYTES)

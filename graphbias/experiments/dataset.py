@@ -108,7 +108,8 @@ def _coding(data: Data) -> Coding:
 
 def _layout(data: Data) -> Layout:
     given = {field.name: getattr(data, field.name) for field in fields(Layout)}
-    return Layout(**given | {"sheet": None if data.sheet is None else str(data.sheet)})
+    given["sheet"] = None if data.sheet is None else str(data.sheet)
+    return Layout(**given)
 
 
 def _as_key(option: re.Match[str]) -> str:

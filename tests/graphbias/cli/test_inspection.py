@@ -91,7 +91,7 @@ def test_graph_keeps_a_graph_for_each_row(cli, here):
     [
         (["--target=a"], "Add --model"),
         (["--model=.", "--parser=a"], "not both"),
-        (["--model=."], "holds no model"),
+        (["--model=."], "has no model.json"),
         (["--parser=./absent"], "absent"),
     ],
 )

@@ -106,11 +106,12 @@ def test_an_encoder_that_cannot_be_downloaded(cli, here, monkeypatch):
     def offline(*args, **options):
         raise ConnectionError("no route")
 
-    monkeypatch.setattr("huggingface_hub.hf_hub_download", offline)
+    monkeypatch.setattr("huggingface_hub.try_to_load_from_cache", lambda *args, **options: None)
+    monkeypatch.setattr("huggingface_hub.get_hf_file_metadata", offline)
     here("in.csv", GOOD)
     for command in (["train", "stance", "in.csv"], ["run", "quickstart"]):
         result = cli(*command, "--out", "m", code=2)
-        assert result.stderr.count("can't be downloaded") == 1
+        assert result.stderr.count("the connection failed") == 1
         assert not Path("m").exists()
 
 

@@ -79,11 +79,12 @@ def test_the_quick_reader_changes_no_row_note_or_error(tmp_path, monkeypatch, no
     for seed in range(200):
         chance = random.Random(seed)
         table = random_table(chance, PIECES + WIDE)
-        text = table[["text"] if seed % 7 == 0 else table.columns].to_csv(index=False)
+        mark = ",\t"[seed % 2]
+        text = table[["text"] if seed % 7 == 0 else table.columns].to_csv(index=False, sep=mark)
         for _ in range(chance.randint(0, 2)):
             at = chance.randint(len(text) // 2, len(text))
             text = text[:at] + chance.choice(['"', "", "\n", "\r", ",", " ", "\0"]) + text[at + 1 :]
         (path := tmp_path / f"{seed}.csv").write_bytes(text.encode())
-        layout = Layout(separator=",", quotes="none" if seed % 11 == 0 else None)
+        layout = Layout(separator=mark, quotes="none" if seed % 11 == 0 else None)
         assert outcome(path, 64, layout) == outcome(path, 1 << 20, layout), seed
     assert len(parsed) > 500
