@@ -1,0 +1,175 @@
+"""A causal language model: reading prompts, sampling tokens, and the likelihood of given ones."""
+
+import inspect
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import Any, get_args
+
+import torch
+from torch import Tensor
+from torch.nn import functional
+from torch.nn.utils.rnn import pad_sequence
+
+from graphbias.generation.fast_layers import speed_up
+from graphbias.generation.sampling import sample
+from graphbias.generation.settings import GenerationSettings, Precision
+from graphbias.nn.language_model import context_of, kind_of
+from graphbias.nn.pretrained import Pretrained
+from graphs.support.errors import UserError, suggest
+
+_TYPES = {"fp32": torch.float32, "bf16": torch.bfloat16}
+
+
+@dataclass(frozen=True)
+class Draw:
+    """Sampled tokens. ``cache`` covers the history and all of them but the last."""
+
+    tokens: list[int]
+    ended: bool
+    cache: Any
+    stream: Tensor
+
+
+class CausalModel:
+    """The weights are frozen, and by default are in the type that they were stored in."""
+
+    def __init__(self, name: str, device: torch.device, precision: str = "stored") -> None:
+        from transformers import AutoModelForCausalLM
+
+        if precision not in get_args(Precision):
+            raise UserError(
+                f"There is no precision {precision}. {suggest(precision, get_args(Precision))}"
+            )
+        self.pretrained, self.device = check_causal(name), device
+        dtype = _TYPES.get(precision) or self.pretrained.config().dtype or torch.float32
+        self.model = self.pretrained.whole(AutoModelForCausalLM, dtype)
+        self.model.to(device).eval().requires_grad_(False)
+        fast = precision == "fast" and speed_up(self.model)
+        self.numerics = f"{device.type} {'fast' if fast else str(dtype).removeprefix('torch.')}"
+        self.tokenizer = self.pretrained.tokenizer()
+        self.context = context_of(self.model.config, self.tokenizer)
+        ends = self.model.generation_config.eos_token_id
+        ends = self.tokenizer.eos_token_id if ends is None else ends
+        self.ends = set(ends) if isinstance(ends, list) else {ends}
+        self._takes = set(inspect.signature(self.model.forward).parameters)
+
+    def encode(self, text: str, *, whole: bool = False) -> list[int]:
+        """A ``whole`` text gets the special tokens that the model expects at its start."""
+        options = {"add_special_tokens": whole, "split_special_tokens": True, "verbose": False}
+        ids = self.tokenizer(_valid(text), **options).input_ids
+        return ids[:-1] if whole and len(ids) > 1 and ids[-1] in self.ends else ids
+
+    def encode_prompt(self, prompt: str, settings: GenerationSettings) -> list[int]:
+        text = f"{settings.instruction}\n\n{prompt}" if settings.instruction else prompt
+        if not (settings.chat and self.tokenizer.chat_template):
+            return self.encode(text, whole=True)
+        turn = [{"role": "user", "content": _valid(text)}]
+        text = self.tokenizer.apply_chat_template(turn, add_generation_prompt=True, tokenize=False)
+        return self.tokenizer(text, add_special_tokens=False, verbose=False).input_ids
+
+    def decode_after(self, before: Sequence[int], tokens: Sequence[int]) -> str:
+        """What ``tokens`` add to the text. A character that spans tokens comes with its last."""
+        before = list(before[-8:])
+        options = {"skip_special_tokens": True, "clean_up_tokenization_spaces": False}
+        old, new = (
+            self.tokenizer.decode(ids, **options).rstrip("\ufffd")
+            for ids in (before, [*before, *tokens])
+        )
+        return new[len(old) :]
+
+    def window(self, prompt: list[int], story: list[int], reserve: int) -> list[int]:
+        """The history, with room for ``reserve`` more tokens. A short prompt is never cut."""
+        room = self.context - reserve
+        if len(prompt) + len(story) <= room:
+            return prompt + story
+        kept = len(prompt) if len(prompt) <= room // 2 else min(1, room - 1)
+        history = prompt + story
+        return history[:kept] + history[len(history) - room + kept :]
+
+    @torch.no_grad()
+    def draw(
+        self, history: list[int], cache: Any, stream: torch.Generator, settings: GenerationSettings
+    ) -> Draw:
+        """A segment. ``cache``, which is used up, covers all of ``history`` but its last token."""
+        tokens: list[int] = []
+        ended = False
+        for _ in range(settings.segment_tokens):
+            # After the end the stream still runs on, so that the next segment's never shifts.
+            if not ended:
+                unread = history + tokens if cache is None else (tokens or history)[-1:]
+                logits, cache = self._forward(self._tensor([unread]), 1, cache)
+            token = sample(logits[0, -1], settings.temperature, settings.top_p, stream)
+            if not (ended := ended or token in self.ends):
+                tokens.append(token)
+        return Draw(tokens, ended, cache, stream.get_state())
+
+    def losses(
+        self, history: list[int], places: Sequence[int], continuations: Sequence[list[int]]
+    ) -> tuple[Tensor, Tensor]:
+        """-log p of the history's tokens at ``places``, and of all tokens of the continuations.
+
+        Each continuation follows the history directly, and they share one pass over it.
+        """
+        before = self._tensor([*(place - 1 for place in places), len(history) - 1])
+        logits, cache = self._forward(self._tensor([history]), before)
+        wanted = self._tensor([history[place] for place in places])
+        own = functional.cross_entropy(logits[0, :-1].float(), wanted, reduction="none")
+        if not continuations:
+            return own, own[:0]
+        rows = [self._tensor(tokens) for tokens in continuations]
+        labels = pad_sequence(rows, batch_first=True, padding_value=-100)
+        # Padding comes last, where no real token attends to it.
+        inputs, width = labels.clamp(min=0), labels.size(1)
+        if _can_branch(cache):
+            cache.batch_repeat_interleave(len(rows))
+            later = self._forward(inputs, width, cache)[0]
+        else:
+            inputs = torch.cat([self._tensor([history] * len(rows)), inputs], dim=1)
+            later = self._forward(inputs, width)[0]
+        logits = torch.cat([logits[:, -1:].expand(len(rows), 1, -1), later[:, :-1]], dim=1)
+        real = labels >= 0
+        return own, functional.cross_entropy(logits[real].float(), labels[real], reduction="none")
+
+    def text_losses(self, text: str, after: str = "") -> Tensor:
+        """-log p of each token of a text that has one before it, as far as the context reaches."""
+        lead = self.encode(after, whole=True)[-(self.context // 2) :] if after else []
+        tokens = (lead + self.encode(text, whole=not lead))[: self.context]
+        places = range(max(len(lead), 1), len(tokens))
+        return self.losses(tokens, places, [])[0] if places else torch.zeros(0)
+
+    def _forward(self, ids: Tensor, keep: int | Tensor, cache: Any = None) -> tuple[Tensor, Any]:
+        """The logits of the last ``keep`` places, or of those that it lists, and the new cache."""
+        options = {"cache": cache, "use_cache": True, "logits_to_keep": keep}
+        said = self.model(ids, **{key: options[key] for key in options.keys() & self._takes})
+        logits = said.logits
+        if "logits_to_keep" not in self._takes:
+            logits = logits[:, -keep:] if isinstance(keep, int) else logits[:, keep]
+        return logits, said.get("cache") if "cache" in self._takes else None
+
+    def _tensor(self, values: Sequence[Any]) -> Tensor:
+        return torch.tensor(values, dtype=torch.long, device=self.device)
+
+
+def check_causal(name: str) -> Pretrained:
+    """Refuse another kind of model before its weights are fetched."""
+    pretrained = Pretrained.find(name)
+    if (kind := kind_of(pretrained)) != "causal":
+        described = "a masked" if kind == "masked" else "an encoder-decoder"
+        raise UserError(
+            f"{name} is {described} language model, and generation needs a causal one. "
+            "Choose one such as openai-community/gpt2."
+        )
+    return pretrained
+
+
+def _can_branch(cache: Any) -> bool:
+    """Recurrent layers change their state in place, which breaks the gradient."""
+    from transformers.cache_utils import DynamicLayer, DynamicSlidingWindowLayer
+
+    kinds = {type(layer) for layer in getattr(cache, "layers", ())}
+    return bool(kinds) and kinds <= {DynamicLayer, DynamicSlidingWindowLayer}
+
+
+def _valid(text: str) -> str:
+    """Tokenizers refuse half of a surrogate pair."""
+    return text.encode(errors="replace").decode()
