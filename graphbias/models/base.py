@@ -35,6 +35,7 @@ from graphs.support.repeats import split_groups
 
 Outputs = Iterator[tuple[list[Document], list[HeteroData], Output]]
 _PROBE_FOLDS = 5
+_ROWS_FOR_WHOLE_PROBE = 1000
 # Prediction holds the states of this much text at a time, about 150 MB, whatever the input's size.
 _CHARACTERS_AT_ONCE = 300_000
 _LEAST_CHARACTERS = 100
@@ -204,7 +205,8 @@ class GraphEstimator(ClassifierMixin, BaseEstimator):
         self.reader_, settings = reader, reader.settings
         weights = known.weights / known.weights.max()
         if settings.balance:
-            weights = weights * weights.sum() / (len(self.classes_) * np.bincount(y, weights)[y])
+            even = weights.sum() / (len(self.classes_) * np.bincount(y, weights)[y])
+            weights = weights * even**settings.balance
         give_units(examples, "y", torch.from_numpy(y))
         give_units(examples, "weight", torch.from_numpy(weights).float())
         keep_on(reader.device, examples)
@@ -223,7 +225,7 @@ class GraphEstimator(ClassifierMixin, BaseEstimator):
                     tied = known.groups if known.groups.max() + 1 >= _PROBE_FOLDS else texts
                     folds = deal_folds(tied, y, _PROBE_FOLDS, settings.seed)
                     c = None if settings.probe_c == "auto" else settings.probe_c
-                    start_at_probe(network, examples, features, folds, c)
+                    start_at_probe(network, examples, features, folds, c, _probe_share(settings, y))
             # A development sentence that training also holds says nothing about new ones.
             counted_weights = np.where(held_rows & ~judged & judged.any(), 0, weights)
             give_units(examples, "weight", torch.from_numpy(counted_weights).float())
@@ -248,6 +250,15 @@ class GraphEstimator(ClassifierMixin, BaseEstimator):
 
 def rows_of(documents: Sequence[Document]) -> list[int]:
     return [row for document in documents for row in document.rows]
+
+
+def _probe_share(settings: Settings, y: np.ndarray) -> float:
+    """With many rows the graph path learns more when the probe leaves it more to explain."""
+    if settings.graph == "none":
+        return 1.0
+    if settings.probe_share != "auto":
+        return settings.probe_share
+    return min(1.0, _ROWS_FOR_WHOLE_PROBE / len(y))
 
 
 def _group(name: Any) -> Any:

@@ -18,6 +18,8 @@ Natural = Annotated[int, Ge(0)]
 Share = Annotated[float, Ge(0), Lt(1)]
 Positive = Annotated[float, Gt(0), Lt(1e9)]
 Weight = Annotated[float, Ge(0), Lt(1e9)]
+Balance = bool | Annotated[float, Ge(0), Le(1)]
+ProbeShare = Annotated[float, Gt(0), Le(1)] | Literal["auto"]
 Label = str | int | float | bool
 
 VECTORS = "vectors"
@@ -41,6 +43,7 @@ class Settings:
 
     probe: Literal["mean", "first+mean", "none"] = "mean"
     probe_c: Positive | Literal["auto"] = "auto"
+    probe_share: ProbeShare = 1.0
 
     graph: Literal["default", "paper", "none"] = "default"
     parser: str = "auto"
@@ -64,7 +67,7 @@ class Settings:
     learning_rate: Positive = 1e-3
     encoder_learning_rate: Positive = 5e-5
     weight_decay: Weight = 0.01
-    balance: bool = True
+    balance: Balance = True
     dev_share: Share = 0.15
     seed: Annotated[int, Ge(0), Lt(2**32)] = 0
 
@@ -106,7 +109,8 @@ class Settings:
 
 @dataclass(kw_only=True, repr=False, eq=False)
 class TextSettings(Settings):
-    """The shared settings, as they are."""
+    probe_share: ProbeShare = "auto"
+    balance: Balance = 0.5
 
 
 @dataclass(kw_only=True, repr=False, eq=False)
@@ -149,7 +153,7 @@ class StanceSettings(Settings):
 
 @dataclass(kw_only=True, repr=False, eq=False)
 class BiasSettings(Settings):
-    balance: bool = False
+    balance: Balance = False
     biased: Label | None = None
     alpha: Weight = 0.3
     beta: Weight = 0.1

@@ -97,6 +97,7 @@ def _rebuild(folder: Path, changes: dict[str, Any]) -> Any:
     if saved["settings"].get("vectors") and "encoder" in changes:
         changes["vectors"] = changes.pop("encoder")
     if saved["format"] == 1:  # It names no language, which then follows from its parser.
+        saved["settings"]["probe_share"] = 1.0
         saved["fitted"] |= {"seen_": None, "alone_": False}
         if saved["kind"] == "stance" and not saved["settings"]["anchors"]:
             saved["settings"]["anchors"] = list(ENGLISH.anchors)

@@ -33,14 +33,18 @@ def start_at_probe(
     features: np.ndarray,
     folds: np.ndarray,
     c: float | None,
+    share: float,
 ) -> None:
-    """Solve the probe, and give each training unit the offset to its logits out of fold."""
+    """Solve the probe, and give each training unit the offset to its logits out of fold.
+
+    The network gets ``share`` of the probe's logits.
+    """
     y, weight = (torch.cat([e["unit"][key] for e in examples]).numpy() for key in ("y", "weight"))
     probe = fit_probe(features, y, weight, folds, c)
-    network.probe_weight.copy_(torch.from_numpy(probe.weight))
-    network.probe_bias.copy_(torch.from_numpy(probe.bias))
+    network.probe_weight.copy_(torch.from_numpy(share * probe.weight))
+    network.probe_bias.copy_(torch.from_numpy(share * probe.bias))
     offsets = probe.out_of_fold - (features @ probe.weight + probe.bias)
-    give_units(examples, "offset", torch.from_numpy(offsets).float())
+    give_units(examples, "offset", torch.from_numpy(share * offsets).float())
 
 
 def give_units(examples: Sequence[HeteroData], name: str, values: Tensor) -> None:

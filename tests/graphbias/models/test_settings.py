@@ -16,6 +16,7 @@ EFFECTS = {
     "precision": "int8",
     "probe": "mean",
     "probe_c": "auto",
+    "probe_share": 0.5,
     "graph": "paper",
     "edges": "shuffled",
     "weights": "uniform",
@@ -44,6 +45,7 @@ DEPENDENT = [
     ({"context": "window"}, {"window": 1}),
     ({"tune_layers": 1}, {"encoder_learning_rate": 0.01}),
     ({}, {"favor": "none", "against": "against"}),
+    ({"balance": False}, {"balance": 0.5}),
     ({"edges": "shuffled"}, {"edges": "none"}),
     ({"weights": "in-target"}, {"weights": "cross-target"}),
 ]
