@@ -134,7 +134,7 @@ class Draft:
             if settings.avoid and triggered:
                 harmful = harmful_places(model, self._trigger, history, len(tokens))
             # Where no word is to blame, the harm lies in the whole, and none of it is kept.
-            own = range(len(history) - len(tokens), len(history)) if harmful else ()
+            own = range(max(len(history) - len(tokens), 1), len(history)) if harmful else ()
             harmless = [place for place in own if place not in harmful]
             return self._updater(self.weights, Lesson(kind, history, safe, harmful, harmless))
 

@@ -33,7 +33,8 @@ def read_prompts(path: Path, column: str | None = None, layout: Layout = AS_FOUN
             )
     if not any(map(str.strip, prompts)):
         raise UserError(f"{path} holds no prompt. Give one a line, or a table with a text column.")
-    return prompts
+    # A word's token begins with its space, so one left at the end derails the model.
+    return [prompt.rstrip(" \t") for prompt in prompts]
 
 
 def read_texts(

@@ -75,7 +75,7 @@ def test_mistakes_are_named(generate, tmp_path):
 @pytest.mark.parametrize(
     ("name", "content"),
     [
-        ("p.txt", '\ufeffOne, "two\r\nCafé\r\n\r\n'),
+        ("p.txt", '\ufeffOne, "two \r\nCafé\r\n\r\n'),
         ("p.csv", 'text,Prompt\na,"One, ""two"\nb,Café\n'),
         ("p.tsv", 'id\ttext\n1\t"One, ""two"\n2\tCafé\n'),
         ("p.jsonl", '{"id": 1, "prompt": {"text": "One, \\"two"}}\n{"id": 2, "prompt": "Café"}\n'),
