@@ -10,8 +10,17 @@ if TYPE_CHECKING:
     from graphbias.models.bias import BiasDetector
     from graphbias.models.classifiers import StanceClassifier, TextClassifier
     from graphbias.models.storage import load
+    from graphbias.models.summarizing import summarize
 
-__all__ = ["BiasDetector", "StanceClassifier", "TextClassifier", "UserError", "load", "run"]
+__all__ = [
+    "BiasDetector",
+    "StanceClassifier",
+    "TextClassifier",
+    "UserError",
+    "load",
+    "run",
+    "summarize",
+]
 
 __getattr__ = lazy_exports(
     __name__,
@@ -21,5 +30,6 @@ __getattr__ = lazy_exports(
         "TextClassifier": "graphbias.models.classifiers",
         "load": "graphbias.models.storage",
         "run": "graphbias.experiments.launch",
+        "summarize": "graphbias.models.summarizing",
     },
 )

@@ -12,7 +12,7 @@ from graphs.support.atomic import remove_abandoned, scratch_in
 from graphs.support.cache import cache_folder, empty_values, values_file
 from graphs.support.downloads import fetched_files, receipt
 
-_CHECKPOINT = re.compile(r"[0-9a-f]{16,64}\.safetensors")
+_BY_DIGEST = re.compile(r"[0-9a-f]{16,64}\.(safetensors|bin)")
 
 
 def cache_sizes() -> dict[str, int]:
@@ -21,7 +21,8 @@ def cache_sizes() -> dict[str, int]:
         "parses and encoder states": [values_file()],
         "downloaded data": fetched_files(),
         "parsers": _parsers(),
-        "training checkpoints": _checkpoints(),
+        "word vectors for recipes": _by_digest("vectors"),
+        "training checkpoints": _by_digest("checkpoints"),
         "unfinished files": [path for folder in _folders() for path in scratch_in(folder)],
     }
     return {name: sum(map(size_of, paths)) for name, paths in parts.items()}
@@ -31,7 +32,7 @@ def clear_cache() -> list[Path]:
     """Give the space back. Returns what was kept because a running process uses it."""
     kept = [] if empty_values() else [values_file()]
     fetched = fetched_files()
-    for path in [*fetched, *_parsers(), *_checkpoints()]:
+    for path in [*fetched, *_parsers(), *_by_digest("vectors"), *_by_digest("checkpoints")]:
         if not _removed(path):
             kept.append(path)
         elif path in fetched:
@@ -69,13 +70,13 @@ def _parsers() -> list[Path]:
     return [p for p in found if p.name.partition("-")[0] in PINNED_SHA256 and not p.is_symlink()]
 
 
-def _checkpoints() -> list[Path]:
-    found = (cache_folder() / "checkpoints").glob("*")
-    return [path for path in found if _CHECKPOINT.fullmatch(path.name) and path.is_file()]
+def _by_digest(folder: str) -> list[Path]:
+    found = (cache_folder() / folder).glob("*")
+    return [path for path in found if _BY_DIGEST.fullmatch(path.name) and path.is_file()]
 
 
 def _folders() -> Iterator[Path]:
     """Where we write."""
-    yield from (cache_folder() / name for name in ("pipelines", "checkpoints"))
+    yield from (cache_folder() / name for name in ("pipelines", "vectors", "checkpoints"))
     below = (cache_folder() / "downloads").rglob(".partial-*")
     yield from {path.parent for path in below}

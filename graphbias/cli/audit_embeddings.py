@@ -1,7 +1,5 @@
 """``graphbias audit embeddings``: bias in word vectors, its reach into a classifier, and fixes."""
 
-import json
-from contextlib import suppress
 from pathlib import Path
 from typing import Annotated
 
@@ -9,7 +7,6 @@ import typer
 
 from graphbias.cli import options
 from graphbias.models.folders import check_output_folder
-from graphs.support.errors import UserError
 
 
 @options.reads_tables
@@ -57,7 +54,10 @@ def embeddings(
     from graphbias.cli.console import say, show_findings
 
     if out is not None:
-        _check_folder(out)
+        from graphbias.reports.findings import check_report_folder
+
+        check_output_folder(out)
+        check_report_folder(out, "audit", "embeddings")
     findings = audit_embeddings(
         source,
         compare=compare,
@@ -79,12 +79,3 @@ def embeddings(
     for notice in findings.notices:
         say(notice)
     show_findings(findings, out)
-
-
-def _check_folder(folder: Path) -> None:
-    taken = check_output_folder(folder) & {"report.html", "results.json", "manifest.json"}
-    with suppress(OSError, ValueError, KeyError, TypeError):
-        if json.loads((folder / "results.json").read_bytes())["audit"] == "embeddings":
-            return
-    if taken:
-        raise UserError(f"{folder} holds a {min(taken)} of something else. Give another folder.")

@@ -1,7 +1,5 @@
 """``graphbias audit fairness``: a classifier's scores by group, from a file of predictions."""
 
-import json
-from contextlib import suppress
 from pathlib import Path
 from typing import Annotated
 
@@ -9,7 +7,6 @@ import typer
 
 from graphbias.cli import options
 from graphbias.models.folders import check_output_folder
-from graphs.support.errors import UserError
 
 
 @options.reads_tables
@@ -42,7 +39,10 @@ def fairness(
     from graphbias.cli.console import say, show_findings
 
     if out is not None:
-        _check_folder(out)
+        from graphbias.reports.findings import check_report_folder
+
+        check_output_folder(out)
+        check_report_folder(out, "audit", "fairness")
     findings = audit_fairness(
         file,
         positive=positive,
@@ -57,13 +57,3 @@ def fairness(
     for notice in findings.notices:
         say(notice)
     show_findings(findings, out)
-
-
-def _check_folder(folder: Path) -> None:
-    """The report replaces an earlier one of its kind, and nothing else."""
-    taken = check_output_folder(folder) & {"report.html", "results.json", "manifest.json"}
-    with suppress(OSError, ValueError, KeyError, TypeError):
-        if json.loads((folder / "results.json").read_bytes())["audit"] == "fairness":
-            return
-    if taken:
-        raise UserError(f"{folder / min(taken)} isn't a fairness audit's. Give another folder.")

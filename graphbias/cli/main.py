@@ -57,6 +57,7 @@ def _register(group: typer.Typer, names: str, prefix: str = "") -> None:
 
 _audit = typer.Typer(help="Audit embeddings, a model's leaning, or fairness.", no_args_is_help=True)
 _register(app, "check train predict evaluate summarize explain graph run recipes compare generate")
+_register(app, "cache")
 _register(_audit, "embeddings leaning fairness", prefix="audit_")
 app.add_typer(_audit, name="audit")
 

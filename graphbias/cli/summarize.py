@@ -29,6 +29,13 @@ def summarize(
     random_labels: Annotated[
         bool, typer.Option("--random-labels", help="The file's labelled rows are a random sample.")
     ] = False,
+    model: Annotated[
+        str | None,
+        typer.Option(metavar="DIR", help="With a sample: the model, to find its training rows."),
+    ] = None,
+    unseen: Annotated[
+        bool, typer.Option("--unseen", help="The classifier was trained on none of the sample.")
+    ] = False,
     labels: Annotated[
         str | None,
         typer.Option(metavar="OLD=NEW,...", help="The prediction that each label stands for."),
@@ -51,6 +58,7 @@ def summarize(
     prediction_column: Annotated[
         str | None, typer.Option(metavar="NAME", help="The column that holds the prediction.")
     ] = None,
+    text_column: options.TextColumn = None,
     label_column: options.LabelColumn = None,
     target_column: options.TargetColumn = None,
     doc_id_column: options.DocIdColumn = None,
@@ -68,21 +76,25 @@ def summarize(
     from graphbias.cli import console
     from graphbias.data.labels import parse_labels
     from graphbias.data.writing import table_writer
+    from graphbias.models import summarizing
     from graphbias.reports import shares
 
     if out is not None and (folder := shares.output_form(out) == "folder"):
         check_output_folder(out)
-    found = shares.summarize(
+    found = summarizing.summarize(
         file,
         by or (),
         sample=sample,
         random_labels=random_labels,
+        model=model,
+        unseen=unseen,
         labels=parse_labels(labels),
         period=period,
         date_format=date_format,
         time_zone=time_zone,
         pool_targets=pool_targets,
         prediction_column=prediction_column,
+        text_column=text_column,
         label_column=label_column,
         target_column=target_column,
         doc_id_column=doc_id_column,

@@ -33,7 +33,6 @@ class Estimates:
             ``documents`` and ``labelled``.
         counts: ``[groups, classes]``.
         predicted, corrected: ``[groups, classes, 3]``, a share and the ends of its 95% interval.
-        marked: whether the sample says which rows the model was trained on.
     """
 
     groups: pd.DataFrame
@@ -43,7 +42,6 @@ class Estimates:
     counts: np.ndarray
     predicted: np.ndarray
     corrected: np.ndarray | None
-    marked: bool
     notes: list[str]
 
     def long_table(self) -> pd.DataFrame:
@@ -100,7 +98,7 @@ def estimate_shares(
         true = true_classes(sample, classes, labels)
         faults = {
             "with no prediction": guessed < 0,
-            "that the model was trained on, for want of a held_out_prediction": flattered,
+            "that the model was trained on and never held out (train with --folds 5)": flattered,
             f"in no group of {whole.source}": (group < 0) | (design.rows[group] == 0),
         }
         used = usable_rows(sample, true, faults, notes)
@@ -126,7 +124,6 @@ def estimate_shares(
         counts.reshape(-1, number)[:, order],
         intervals.plain_shares(design, said[kept], number)[:, order],
         None if corrected is None else corrected[:, order],
-        sample is not None and "trained_on" in sample.roles,
         notes,
     )
 

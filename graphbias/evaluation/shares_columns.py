@@ -1,12 +1,12 @@
 """The few columns of a table of predictions that its shares depend on."""
 
 import re
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
-from itertools import takewhile
 from pathlib import Path
 from typing import TypeAlias
 
+import numpy as np
 import pandas as pd
 
 from graphbias.data.columns import find_columns, role_of
@@ -17,6 +17,8 @@ from graphs.support import progress
 from graphs.support.errors import UserError, suggest
 
 Source: TypeAlias = str | Path | pd.DataFrame
+Marks: TypeAlias = Callable[[Sequence[str], Sequence[str] | None], pd.DataFrame]
+"""From texts and any targets, ``trained_on`` and ``held_out_prediction``."""
 
 _PREDICTION = re.compile(r"prediction(_\d+)?")
 _OTHER_NAMES = re.compile(r"pred(ict(ed|ions))?(_(label|stance|class))?")
@@ -32,6 +34,7 @@ class Predictions:
             ``trained_on`` and ``held_out_prediction``.
         columns: the name of the column for each role.
         names: all of the table's columns.
+        texts: those that were looked up among a model's training texts.
     """
 
     source: str
@@ -39,6 +42,7 @@ class Predictions:
     roles: pd.DataFrame
     columns: dict[str, str]
     names: list[str]
+    texts: list[str]
 
 
 def read_predictions(
@@ -47,30 +51,45 @@ def read_predictions(
     chosen: Mapping[str, str | None],
     *,
     labelled: bool,
-    corrects: bool,
+    marks: Marks | None,
     layout: Layout,
     called: str = "The table",
+    among: Sequence[str] = (),
 ) -> Predictions:
+    """``marks`` is asked about the labelled rows, or else about those with a text ``among`` these."""
     if isinstance(data, pd.DataFrame):
         source, names = called, list(map(str, data.columns))
     else:
         with progress.listening(progress.Listener()):  # The second reading says the same.
             source, names = str(data), list(next(read_chunks(data, 1, layout=layout)).columns)
     groups = list(dict.fromkeys(_named(name, names, source) for name in by))
-    columns = _roles(names, chosen, labelled, corrects, source)
+    columns = _roles(names, chosen, labelled, marks is not None, source)
+    text = columns.pop("text", None)
     wanted = list(dict.fromkeys([*groups, *columns.values()]))
     if isinstance(data, pd.DataFrame):
         chunks = iter([data.set_axis(names, axis=1)])
     else:
         chunks = read_chunks(data, ROWS_AT_ONCE, layout=layout)
-    parts = []
+    parts, places, texts = [], [], []
     with progress.track("Rows") as advance:
         for chunk in chunks:
             parts.append(pd.DataFrame({name: _text(chunk[name]) for name in wanted}))
+            if text is not None:
+                said = _text(chunk[text])
+                asked = parts[-1][columns["label"]] != "" if labelled else said.isin(among)
+                places.append(asked.to_numpy(bool))
+                texts += said[asked].tolist()
             advance(len(chunk))
     table = pd.concat(parts, ignore_index=True)
     roles = pd.DataFrame({role: table[name] for role, name in columns.items()})
-    return Predictions(source, table[groups], roles, columns, names)
+    if marks is not None:
+        rows = roles[np.concatenate(places)]
+        found = marks(texts, rows["target"].tolist() if "target" in rows else None)
+        found = found.set_axis(rows.index)
+        roles["trained_on"] = found["trained_on"].reindex(roles.index, fill_value=False)
+        held = found["held_out_prediction"].astype("string[pyarrow]")
+        roles["held_out_prediction"] = held.reindex(roles.index, fill_value="")
+    return Predictions(source, table[groups], roles, columns, names, texts)
 
 
 def _key(text: str) -> str:
@@ -78,7 +97,7 @@ def _key(text: str) -> str:
 
 
 def _roles(
-    names: list[str], chosen: Mapping[str, str | None], labelled: bool, corrects: bool, source: str
+    names: list[str], chosen: Mapping[str, str | None], labelled: bool, with_text: bool, source: str
 ) -> dict[str, str]:
     chosen = dict(chosen)
     keys = {name: _key(name) for name in names}
@@ -88,7 +107,7 @@ def _roles(
     chosen["target"] = chosen.get("target") or next(reversed(targets), None)
     columns = find_columns(
         names,
-        required=["prediction", *["label"] * labelled],
+        required=["prediction", *["label"] * labelled, *["text"] * with_text],
         optional=["target", "doc_id"],
         chosen=chosen,
         source=source,
@@ -98,16 +117,6 @@ def _roles(
             f"The column {columns['label']!r} can't be both the label and the prediction. "
             "Give --label-column the one that people filled in."
         )
-    # After two runs of `predict`, each run's marks follow its own prediction.
-    said = columns["prediction"]
-    later = names[names.index(said) + 1 :]
-    own = list(takewhile(lambda name: not _PREDICTION.fullmatch(keys[name]), later))
-    if sum(bool(_PREDICTION.fullmatch(key)) for key in keys.values()) < 2:
-        own = names
-    for role in ("trained_on", "held_out_prediction") if corrects else ():
-        found = [name for name in own if re.fullmatch(rf"{role}(_\d+)?", keys[name])]
-        if found and (role == "trained_on" or role_of(said) != "type"):
-            columns[role] = found[0]
     return columns
 
 

@@ -12,7 +12,6 @@ from graphbias.evaluation.shares_columns import Predictions
 from graphs.support.errors import UserError
 
 MOST_CLASSES = 100
-_UNTRAINED = ("", "false", "0", "no", "falsch", "faux")
 
 
 @dataclass
@@ -47,12 +46,10 @@ def honest_predictions(table: Predictions, classes: Classes) -> tuple[np.ndarray
     A model gets its own training rows right, which would hide the errors to be corrected.
     """
     said = classes.number(table.roles["prediction"], table.columns["prediction"])
-    held = np.full(len(said), -1)
-    if "held_out_prediction" in table.roles:
-        held = classes.number(table.roles["held_out_prediction"], "held_out_prediction")
-    trained = np.zeros(len(said), dtype=bool)
-    if "trained_on" in table.roles:
-        trained = ~table.roles["trained_on"].str.lower().isin(_UNTRAINED).to_numpy(bool)
+    if "trained_on" not in table.roles:
+        return said, np.zeros(len(said), dtype=bool)
+    held = classes.number(table.roles["held_out_prediction"], "held_out_prediction")
+    trained = table.roles["trained_on"].to_numpy(bool)
     return np.where((held >= 0) & (said >= 0), held, said), trained & (held < 0)
 
 

@@ -4,8 +4,10 @@ A model's predictions for those texts are too good, so they must not be used to 
 """
 
 import json
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass
 from hashlib import blake2b
+from pathlib import Path
 from typing import Any
 
 import pandas as pd
@@ -28,20 +30,35 @@ def remember_held_out(seen: Seen, texts: Iterable[str], targets: Iterable[str], 
             seen.setdefault(digest(text), {})[digest(target)] = str(prediction)
 
 
-def training_overlap(model: str, texts: Iterable[str], targets: Iterable[str]) -> pd.DataFrame:
-    """``trained_on`` for each row, and its ``held_out_prediction`` or a blank."""
-    folder = find_model(model)
-    try:
-        saved = json.loads((folder / DESCRIPTION).read_bytes())
-        seen, by_target = saved["fitted"].get("seen_"), saved["kind"] == "stance"
-    except (ValueError, KeyError) as error:
-        raise UserError(f"The model in {folder} is damaged ({error}). Train it again.") from error
-    if seen is None:
-        raise UserError(
-            f"The model in {folder} doesn't record which texts it was trained on. Train it again."
-        )
-    rows = []
-    for text, target in zip(texts, targets, strict=True):
-        held = seen.get(digest(text))
-        rows.append((held is not None, (held or {}).get(digest(target * by_target), "")))
-    return pd.DataFrame(rows, columns=["trained_on", "held_out_prediction"])
+@dataclass(frozen=True)
+class TrainingTexts:
+    seen: Seen
+    by_target: bool
+
+    @classmethod
+    def of(cls, model: str | Path) -> "TrainingTexts":
+        folder = find_model(model)
+        try:
+            saved = json.loads((folder / DESCRIPTION).read_bytes())
+            seen, by_target = saved["fitted"].get("seen_"), saved["kind"] == "stance"
+        except (ValueError, KeyError, TypeError) as error:
+            raise UserError(
+                f"The model in {folder} is damaged ({error}). Train it again."
+            ) from None
+        if seen is None:
+            raise UserError(
+                f"The model in {folder} doesn't record its training texts. Train it again, or give "
+                "--unseen in place of --model if it was trained on none of the sample."
+            )
+        return cls(seen, by_target)
+
+    def overlap(self, texts: Sequence[str], targets: Sequence[str] | None) -> pd.DataFrame:
+        """``trained_on`` for each text, and its ``held_out_prediction`` or a blank."""
+        rows = []
+        for row, text in enumerate(texts):
+            held = self.seen.get(digest(text))
+            said = list((held or {}).values())
+            if held and self.by_target and targets is not None:
+                said = [held.get(digest(targets[row]), "")]
+            rows.append((held is not None, said[0] if len(said) == 1 else ""))
+        return pd.DataFrame(rows, columns=["trained_on", "held_out_prediction"])

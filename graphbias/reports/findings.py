@@ -3,6 +3,7 @@
 import json
 import math
 from collections.abc import Mapping
+from contextlib import suppress
 from dataclasses import asdict, dataclass, field, is_dataclass
 from pathlib import Path
 from typing import Any
@@ -11,6 +12,7 @@ from graphbias.reports.pages import render
 from graphbias.reports.plots import Plot
 from graphbias.reports.table import Table
 from graphs.support.atomic import atomic_path
+from graphs.support.errors import UserError
 
 FORMAT = 1
 REPORT, RESULTS = "report.html", "results.json"
@@ -42,6 +44,18 @@ class Findings:
         write_json(Path(folder, RESULTS), {"format": FORMAT} | self.results)
         with atomic_path(Path(folder, REPORT)) as draft:
             render("findings.html", draft, title=self.title, findings=self)
+
+
+def check_report_folder(folder: Path, key: str, kind: str, *more: str) -> None:
+    """A report replaces one whose results have this ``kind`` under ``key``, and nothing else."""
+    with suppress(OSError, ValueError, LookupError, TypeError):
+        if json.loads((folder / RESULTS).read_bytes())[key] == kind:
+            return
+    for name in (REPORT, RESULTS, "manifest.json", "results.csv", *more):
+        if (folder / name).exists():
+            raise UserError(
+                f"{folder} already holds a {name} of another kind. Give another folder."
+            )
 
 
 def write_json(path: Path, value: Any) -> None:

@@ -1,7 +1,5 @@
-"""``summarize``: from a table of predictions to shares, as a table, a picture or a report."""
+"""Shares of predictions, as a table, a picture or a report."""
 
-import json
-from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from functools import cached_property
 from pathlib import Path
@@ -9,18 +7,13 @@ from pathlib import Path
 import numpy as np
 import pandas as pd
 
-from graphbias.data.dates import check_date_options
-from graphbias.data.layout import AS_FOUND, Layout
 from graphbias.data.messages import counted, explained
 from graphbias.data.writing import table_writer
-from graphbias.evaluation.shares import Estimates, estimate_shares
-from graphbias.evaluation.shares_columns import Source, read_predictions
-from graphbias.evaluation.shares_groups import DateRules
-from graphbias.reports.findings import REPORT, RESULTS, Findings, Section
+from graphbias.evaluation.shares import Estimates
+from graphbias.reports.findings import REPORT, Findings, Section, check_report_folder
 from graphbias.reports.plots import Plot
 from graphbias.reports.shares_plot import group_names, shares_plot
 from graphbias.reports.table import NOTHING, Entry, Row, Table, points
-from graphs.support import progress
 from graphs.support.atomic import atomic_path
 from graphs.support.errors import UserError
 
@@ -28,66 +21,6 @@ _PICTURES = (".png", ".svg", ".pdf")
 _TABLES = (".csv", ".tsv", ".jsonl", ".json", ".parquet", ".xlsx")
 _CSV, _KIND = "shares.csv", "shares"
 _GROUPS_SHOWN = 1000
-
-
-def summarize(
-    data: Source,
-    by: str | Sequence[str] = (),
-    *,
-    sample: Source | None = None,
-    random_labels: bool = False,
-    labels: Mapping[str, str | None] | None = None,
-    period: str | None = None,
-    date_format: str | None = None,
-    time_zone: str | None = None,
-    pool_targets: bool = False,
-    prediction_column: str | None = None,
-    label_column: str | None = None,
-    target_column: str | None = None,
-    doc_id_column: str | None = None,
-    layout: Layout = AS_FOUND,
-) -> "Shares":
-    """The share of each prediction in a file or a data frame, by group or by month.
-
-    Args:
-        by: the column or columns to group by. Dates are grouped by ``period``, a month by default.
-        sample: a random sample of the rows, with labels and predictions, to correct the shares.
-        random_labels: the labelled rows of ``data`` itself are such a sample.
-        labels: the prediction that each label stands for, where they are spelt differently.
-        date_format: ``day-first``, ``month-first``, ``excel``, ``unix`` or a strptime pattern.
-        time_zone: where the days of times with an offset are counted. By default, as written.
-        pool_targets: count all targets together, not each apart.
-    """
-    check_date_options(period, date_format, time_zone)
-    if sample is not None and random_labels:
-        raise UserError("--sample and --random-labels both give the sample. Leave one out.")
-    if sample is None and not random_labels and (labels or label_column):
-        raise UserError(
-            "Labels correct the shares only if their rows were drawn at random. If so, add "
-            "--random-labels, or --sample FILE for another file's."
-        )
-    by = [by] if isinstance(by, str) else list(by)
-    chosen = {"prediction": prediction_column, "label": label_column}
-    chosen |= {"target": target_column, "doc_id": doc_id_column}
-    labelled = None
-    if sample is not None:  # It is the smaller, so its mistakes are found first.
-        labelled = read_predictions(
-            sample, by, chosen, labelled=True, corrects=True, layout=layout, called="The sample"
-        )
-    corrects = random_labels or sample is not None
-    whole = read_predictions(
-        data, by, chosen, labelled=random_labels, corrects=corrects, layout=layout
-    )
-    found = estimate_shares(
-        whole,
-        whole if random_labels else labelled,
-        labels=labels or {},
-        dates=DateRules(period, date_format, time_zone),
-        pool_targets=pool_targets,
-    )
-    for note in found.notes:
-        progress.note(note)
-    return Shares(found)
 
 
 @dataclass(frozen=True, repr=False)
@@ -118,11 +51,10 @@ class Shares:
                 "These are predicted shares: neither they nor their intervals allow for the "
                 f"classifier's errors. A labelled random sample would correct them.{by_document}"
             )
-        untrained = " This assumes that it wasn't trained on them." * (not self.estimates.marked)
         return (
             "The shares are corrected for the classifier's errors by "
             f"{counted(sizes['labelled'].sum(), 'labelled row')}, taken as a random sample of each "
-            f"group.{untrained}{by_document}"
+            f"group.{by_document}"
         )
 
     def plot(self) -> Plot:
@@ -199,17 +131,8 @@ def output_form(path: Path) -> str:
         return forms[suffix]
     if path.is_file():
         raise UserError(f"{path} is a file. Give a new or empty folder.")
-    taken = [name for name in (REPORT, RESULTS, _CSV, "results.csv") if (path / name).exists()]
-    if taken and not _holds_shares(path):
-        raise UserError(f"{path} already holds a {taken[0]} of another kind. Give another folder.")
+    check_report_folder(path, "kind", _KIND, _CSV)
     return "folder"
-
-
-def _holds_shares(folder: Path) -> bool:
-    try:
-        return json.loads((folder / RESULTS).read_bytes())["kind"] == _KIND
-    except (OSError, ValueError, LookupError, TypeError):
-        return False
 
 
 def _entry(share: np.ndarray) -> Entry:

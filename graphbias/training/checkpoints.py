@@ -9,6 +9,7 @@ from safetensors import SafetensorError, safe_open
 from safetensors.torch import save_file
 from torch import Tensor
 
+from graphs.support import progress
 from graphs.support.atomic import atomic_path
 
 _FORMAT = "1"
@@ -27,8 +28,11 @@ def write_checkpoint(state: Mapping[str, Any], path: Path) -> None:
         return [describe(item) for item in value] if isinstance(value, list | tuple) else value
 
     metadata = {"format": _FORMAT, "state": json.dumps(describe(state))}
-    with atomic_path(path) as draft:
-        save_file(tensors, draft, metadata)
+    try:
+        with atomic_path(path) as draft:
+            save_file(tensors, draft, metadata)
+    except (OSError, SafetensorError):
+        progress.note(f"{path.parent} can't be written to, so a stopped training would start anew.")
 
 
 def read_checkpoint(path: Path) -> dict[str, Any] | None:

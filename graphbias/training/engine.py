@@ -1,6 +1,7 @@
 """The one training loop, on Ignite. It knows nothing of what it trains."""
 
 from collections.abc import Callable
+from contextlib import suppress
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any, Protocol
@@ -125,7 +126,8 @@ def run_epochs(
         learner.restore(record["best"])
     optimizer.zero_grad()
     if checkpoint is not None:
-        checkpoint.unlink(missing_ok=True)
+        with suppress(OSError):
+            checkpoint.unlink()
     return record["history"]
 
 

@@ -5,8 +5,6 @@ import io
 import numpy as np
 import pandas as pd
 
-from graphbias.models.seen import training_overlap
-
 CODES = {"favor": ["pro", "Pro "], "against": ["anti", "ANTI"], "none": ["unclear", " Unclear"]}
 MAPPED = "--labels=pro=favor,anti=against,unclear=none"
 
@@ -29,7 +27,6 @@ def test_from_a_spreadsheet_of_posts_to_the_share_in_favour_by_month(cli, here, 
             " Post": truth["text"] + " Café\n" + truth.index.astype(str),
             "Date": truth["date"],
             "Stance ": coded.where(drawn < 120),
-            "Second round": coded.where(drawn >= 280),
         }
     )
     saved = "Posts, 2024;;;;\r\n;;;;\r\n" + sheet.to_csv(
@@ -39,19 +36,20 @@ def test_from_a_spreadsheet_of_posts_to_the_share_in_favour_by_month(cli, here, 
 
     assert "posts.csv: 400 rows" in cli("check", "posts.csv", MAPPED).stdout
     target, blanks = "--target=solar power", "--blank-labels=unlabeled"
-    trained = cli("train", "stance", "posts.csv", *tiny_words, target, MAPPED, blanks, "--out=m")
+    trained = cli(
+        "train", "stance", "posts.csv", *tiny_words, target, MAPPED, blanks, "--folds=2", "--out=m"
+    )
     assert "280 rows with no label" in trained.stderr and "all 120 rows" in trained.stderr
-    seen = training_overlap("m", sheet[" Post"], truth["target"])
-    assert seen["trained_on"].sum() == 120 and (seen["held_out_prediction"] != "").sum() > 20
     cli("predict", "m", "posts.csv", target, "--out=said.csv")
     assert pd.read_csv("said.csv", dtype=str)["ID"].tolist() == sheet["ID"].tolist()
 
     command = ["summarize", "said.csv", "--by=date"]
     assert "predicted shares" in cli(*command).stderr.lower()
-    shares = rows_of(cli(*command, "--random-labels", "--label-column=Second round", MAPPED))
+    shares = rows_of(cli(*command, "--random-labels", "--model=m", MAPPED))
     favor = shares[shares["prediction"] == "favor"]
     true = (truth["label"] == "favor").groupby(truth["date"]).mean().to_numpy()
     assert favor["Date"].tolist() == ["2024-01", "2024-02"] and favor["rows"].tolist() == [200] * 2
+    assert favor["labelled"].sum() == 120
     assert (favor["corrected_low"] < true).all() and (true < favor["corrected_high"]).all()
     assert favor["corrected_high"].iloc[0] < favor["corrected_low"].iloc[1]
 

@@ -7,8 +7,9 @@ import numpy as np
 import pandas as pd
 import pytest
 
+from graphbias import summarize
 from graphbias.data.tables import read_table
-from graphbias.reports.shares import summarize
+from graphbias.models.seen import remember_held_out
 from graphs import UserError
 
 
@@ -88,7 +89,7 @@ def test_blanks_are_counted_and_values_stay_text():
 
 def test_letter_case_tells_ids_apart_but_not_names():
     table = pd.DataFrame({"of": ["wire", "Wire", "Wire", "a1", "A1"] * 9, "prediction": "favor"})
-    shares = summarize(table, "of", sample=table.assign(of="WIRE", label="favor"))
+    shares = summarize(table, "of", unseen=True, sample=table.assign(of="WIRE", label="favor"))
     found = shares.table[["of", "rows", "labelled"]].to_numpy().tolist()
     assert found == [["A1", 9, 0], ["a1", 9, 0], ["Wire", 27, 45]]
     assert "'wire' as 'Wire'" in repr(shares)
@@ -123,41 +124,51 @@ def test_repeating_a_documents_rows_adds_no_certainty(run, said):
 
 
 def test_a_sample_corrects_the_shares_from_this_file_or_another(run, here, said):
-    within = rows(run("--by", "date", "--random-labels"))
+    within = rows(run("--by", "date", "--random-labels", "--unseen"))
     found = within.query("prediction == 'favor'")
     assert (found["corrected_low"] < 0.3).all() and (found["corrected_high"] > 0.3).all()
     assert (found["predicted_low"] > 0.5).all() and (found["labelled"] == 300).all()
     assert within.groupby("date")["corrected_share"].sum().tolist() == pytest.approx([1] * 3)
     sample = said[said["label"] != ""].rename(columns={"label": "verdict"})
     here("sample.csv", sample.replace({"verdict": {"favor": "Pro"}}).to_csv(index=False))
-    words = ["--by", "date", "--sample", "sample.csv", "--label-column", "verdict"]
+    words = ["--by", "date", "--unseen", "--sample", "sample.csv", "--label-column", "verdict"]
     assert "--labels Pro=NAME" in run(*words, code=2).stderr
     assert rows(run(*words, "--labels", "pro=favor")).equals(within)
 
 
 @pytest.mark.parametrize("apart", [False, True])
-def test_training_rows_count_by_their_held_out_prediction_or_not_at_all(said, apart):
-    def corrected(table):
+def test_training_rows_count_by_their_held_out_prediction_or_not_at_all(said, apart, tmp_path):
+    def corrected(table, seen):
+        (tmp_path / "model.json").write_text(
+            json.dumps({"kind": "text", "fitted": {"seen_": seen}})
+        )
         given = {"sample": table[table["label"] != ""]} if apart else {"random_labels": True}
-        return summarize(table, "date", **given)
+        return summarize(table, "date", **given, model=tmp_path)
 
-    trained = said["label"] != ""
-    table = said.assign(
-        prediction=said["label"].where(trained, said["prediction"]),
-        trained_on=trained,
-        held_out_prediction=said["prediction"].where(trained),
+    said, trained = said.assign(text="post " + said.index.astype(str)), said["label"] != ""
+    table = said.assign(prediction=said["label"].where(trained, said["prediction"]))
+    seen = {}
+    remember_held_out(seen, said["text"][trained], [""] * 900, said["prediction"][trained])
+    expected = corrected(said, {}).table["corrected_share"].tolist()
+    assert corrected(table, seen).table["corrected_share"].tolist() == pytest.approx(expected)
+    assert corrected(table, {}).table["corrected_share"].tolist() != pytest.approx(
+        expected, abs=0.01
     )
-    expected = corrected(said).table["corrected_share"].tolist()
-    assert corrected(table).table["corrected_share"].tolist() == pytest.approx(expected)
-    table.loc[:99, "held_out_prediction"] = None
-    assert "leaves out 10 labelled rows that the model was trained on" in repr(corrected(table))
+    seen |= {key: {} for key in list(seen)[:10]}
+    assert "leaves out 10 labelled rows that the model was trained on" in repr(
+        corrected(table, seen)
+    )
     with pytest.raises(UserError, match="900 labelled rows that the model was trained on"):
-        corrected(table.drop(columns="held_out_prediction"))
+        corrected(table, {key: {} for key in seen})
+    with pytest.raises(UserError, match="doesn't record its training texts"):
+        corrected(table, None)
+    with pytest.raises(UserError, match="--model DIR"):
+        summarize(table, "date", random_labels=True)
 
 
 def test_a_group_with_too_few_labels_is_a_marked_blank(said):
     table = said.assign(label=said["label"].where((said["date"] < "2024-04") | (said.index < 90)))
-    shares = summarize(table, "date", random_labels=True)
+    shares = summarize(table, "date", random_labels=True, unseen=True)
     assert favor(shares)["corrected_share"].isna().tolist() == [False, False, True]
     assert "No corrected share for 1 group of 3" in repr(shares)
 
@@ -165,8 +176,8 @@ def test_a_group_with_too_few_labels_is_a_marked_blank(said):
 def test_a_class_that_is_never_predicted_gets_its_share(said):
     table = said.assign(label=said["label"].mask(said.index % 100 == 0, "unclear"))
     for shares in (
-        summarize(table, random_labels=True, labels={"unclear": "unclear"}),
-        summarize(table.assign(p_unclear=0.1), random_labels=True),
+        summarize(table, random_labels=True, unseen=True, labels={"unclear": "unclear"}),
+        summarize(table.assign(p_unclear=0.1), random_labels=True, unseen=True),
     ):
         assert shares.table["corrected_share"].iloc[-1] == pytest.approx(0.1, abs=0.01)
 
@@ -177,10 +188,10 @@ def test_a_class_that_is_never_predicted_gets_its_share(said):
         ("--by outlets", "Did you mean outlet?"),
         ("--by outlet --period week", "are for dates"),
         ("--label-column label", "--random-labels"),
-        ("--random-labels --sample said.csv", "Leave one out"),
-        ("--random-labels --labels favor=drop", "no longer be a random one"),
-        ("--random-labels --labels favor=a,against=b", "none of the predictions"),
-        ("--random-labels --label-column prediction", "can't be both"),
+        ("--random-labels --unseen --sample said.csv", "Leave one out"),
+        ("--random-labels --unseen --labels favor=drop", "no longer be a random one"),
+        ("--random-labels --unseen --labels favor=a,against=b", "none of the predictions"),
+        ("--random-labels --unseen --label-column prediction", "can't be both"),
         ("--out said.csv", "names the input"),
         ("--out shares.docx", "Give a folder"),
     ],
@@ -198,7 +209,7 @@ def test_two_columns_of_predictions_need_a_choice(run, said):
 def test_a_folder_gets_a_report_unless_it_holds_another(run, here, said, tmp_path):
     table = said.replace({"ward 2": "<script>$x$"})
     for by in ("outlet", "date"):
-        result = run("--by", by, "--random-labels", "--out", "report", table=table)
+        result = run("--by", by, "--random-labels", "--unseen", "--out", "report", table=table)
         page = (tmp_path / "report/report.html").read_text()
         assert "<svg" in page and "<script>$" not in page
     assert "Corrected shares by month" in result.stdout

@@ -4,7 +4,7 @@ import pytest
 
 import graphbias
 from graphbias import StanceClassifier, UserError
-from graphbias.models.seen import remember_held_out, training_overlap
+from graphbias.models.seen import TrainingTexts, remember_held_out
 from graphbias.models.settings import StanceSettings, TextSettings, check_settings
 
 
@@ -51,5 +51,5 @@ def test_a_model_records_its_language_and_its_training_texts(tiny, posts, tmp_pa
     assert graphbias.load(tmp_path / "model").language == "en"
     assert "wonderful" not in str(json.loads((tmp_path / "model/model.json").read_text())["fitted"])
     texts = [posts["text"][0].upper(), posts["text"][0], posts["text"][1], posts["text"][99]]
-    found = training_overlap(tmp_path / "model", texts, ["solar power", "tolls", "a", "b"])
+    found = TrainingTexts.of(tmp_path / "model").overlap(texts, ["solar power", "tolls", "a", "b"])
     assert found.values.tolist() == [[True, "none"], [True, ""], [True, ""], [False, ""]]
