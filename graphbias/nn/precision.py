@@ -22,7 +22,7 @@ def fastest_precision(device: torch.device, int8: bool) -> Precision:
     has = torch.cpu.get_capabilities()
     if has.get("avx512_bf16") or has.get("amx_bf16"):
         return "bf16"
-    return "int8" if int8 and has.get("avx512_vnni") else "fp32"
+    return "int8" if int8 and has.get("avx2") else "fp32"
 
 
 def float_type(precision: str, device: torch.device) -> torch.dtype:
@@ -67,26 +67,57 @@ class Int8Linear(nn.Module):
     leaves the product unchanged (Ashkboos et al., 2024). Nothing is calibrated on data.
     """
 
+    largest_weight = 127
+
     def __init__(self, linear: nn.Linear, gelu: bool) -> None:
         super().__init__()
         self.gelu = gelu
         self.rotation = torch.tensor(hadamard(ROTATION) / ROTATION**0.5).to(linear.weight)
-        weight, scale = self._quantise(linear.weight.detach())
-        self.weight, self.scale, self.bias = weight.T, scale.T, linear.bias.detach()
+        weight, scale = self._scaled(linear.weight.detach(), self.largest_weight)
+        self.weight, self.scale = weight.round_().to(torch.int8), scale.squeeze(1)
+        self.bias = linear.bias.detach()
 
     def forward(self, x: Tensor) -> Tensor:
-        x, scale = self._quantise(x)
-        x = torch._int_mm(x, self.weight).float().mul_(scale)
-        x = torch.addcmul(self.bias, x, self.scale, out=x)
+        x, scale = self._scaled(x, 127)
+        x = self._product(x)
+        x = torch.addcmul(self.bias, x, scale, out=x)
         return functional.gelu(x) if self.gelu else x
 
-    def _quantise(self, x: Tensor) -> tuple[Tensor, Tensor]:
+    def _product(self, x: Tensor) -> Tensor:
+        return torch._int_mm(x.round_().to(torch.int8), self.weight.T).float().mul_(self.scale)
+
+    def _scaled(self, x: Tensor, largest: int) -> tuple[Tensor, Tensor]:
         x = (x.reshape(-1, ROTATION) @ self.rotation).view(len(x), -1)
-        scale = x.abs().amax(dim=1, keepdim=True).clamp_(min=1e-12) / 127
-        return x.div_(scale).round_().to(torch.int8), scale
+        extreme = torch.maximum(x.amax(dim=1, keepdim=True), -x.amin(dim=1, keepdim=True))
+        scale = extreme.clamp_(min=1e-12) / largest
+        return x.div_(scale), scale
+
+
+class Avx2Int8Linear(Int8Linear):
+    """The same without AVX-512 VNNI, where ``torch._int_mm`` falls back to a slow loop.
+
+    AVX2 multiplies unsigned bytes by signed ones, and adds pairs of products in 16 bits. So the
+    inputs are shifted by 128, and the weights give up a bit to keep the sums from saturating.
+    """
+
+    largest_weight = 63
+
+    def __init__(self, linear: nn.Linear, gelu: bool) -> None:
+        super().__init__(linear, gelu)
+        self.unshift = -128 * self.weight.sum(dim=1) * self.scale
+        self.zeros = torch.zeros(len(self.scale), dtype=torch.long)
+        self.weight = torch.ops.onednn.qlinear_prepack(self.weight, None)
+
+    def _product(self, x: Tensor) -> Tensor:
+        weight = self.weight, self.scale, self.zeros
+        output = 1.0, 0, torch.float32, "none", list[float](), ""
+        x = x.add_(128.5).to(torch.uint8)
+        return torch.ops.onednn.qlinear_pointwise(x, 1.0, 0, *weight, self.unshift, *output)
 
 
 def frozen_linear(linear: nn.Linear, precision: Precision, gelu: bool = False) -> nn.Module:
     if precision == "int8" and linear.in_features % ROTATION == 0:
-        return Int8Linear(linear, gelu)
+        has = torch.cpu.get_capabilities() if linear.weight.is_cpu else {}
+        narrow = has.get("avx2") and not has.get("avx512_vnni")
+        return (Avx2Int8Linear if narrow else Int8Linear)(linear, gelu)
     return FloatLinear(linear, torch.bfloat16 if precision == "bf16" else torch.float32, gelu)

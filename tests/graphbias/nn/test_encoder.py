@@ -7,7 +7,7 @@ from transformers import AutoModel, AutoTokenizer
 
 from graphbias import UserError
 from graphbias.nn.encoder import Encoder, batches_within
-from graphbias.nn.precision import fastest_precision
+from graphbias.nn.precision import Avx2Int8Linear, Int8Linear, fastest_precision
 from graphbias.nn.pretrained import Pretrained
 
 FAMILIES = ["deberta-v2", "bert", "roberta", "distilbert"]
@@ -119,8 +119,9 @@ def test_a_folder_whose_files_changed_is_not_the_pinned_encoder(make_encoder):
     ("flags", "measured", "expected"),
     [
         ({"avx512_bf16": True, "avx512_vnni": True}, True, "bf16"),
-        ({"avx512_vnni": True}, True, "int8"),
-        ({"avx512_vnni": True}, False, "fp32"),
+        ({"avx2": True, "avx512_vnni": True}, True, "int8"),
+        ({"avx2": True}, True, "int8"),
+        ({"avx2": True}, False, "fp32"),
         ({}, True, "fp32"),
     ],
 )
@@ -128,6 +129,17 @@ def test_the_precision_follows_the_processor(monkeypatch, flags, measured, expec
     monkeypatch.setattr(torch.cpu, "get_capabilities", lambda: flags)
     monkeypatch.setattr(torch.backends.mkldnn, "is_available", lambda: True)
     assert fastest_precision(torch.device("cpu"), int8=measured) == expected
+
+
+@pytest.mark.parametrize("kind", [Int8Linear, Avx2Int8Linear])
+def test_int8_sums_do_not_saturate_where_inputs_and_weights_are_all_at_their_largest(kind):
+    if kind is Avx2Int8Linear and not torch.cpu.get_capabilities().get("avx2"):
+        pytest.skip("The processor has no AVX2.")
+    linear = torch.nn.Linear(64, 8).requires_grad_(False)
+    spikes = torch.eye(32)[0].repeat(2)  # The rotation turns these into equal values.
+    linear.weight.copy_(torch.linspace(-1, 1, 8)[:, None] * spikes)
+    x = torch.stack([3 * spikes, -spikes, torch.zeros(64)])
+    torch.testing.assert_close(kind(linear, gelu=False)(x), linear(x), atol=1e-4, rtol=0)
 
 
 def test_batches_keep_to_the_budget_unless_one_item_exceeds_it():
