@@ -41,6 +41,7 @@ def evaluate(
     from graphbias.data.languages import TO_APPLY, check_language
     from graphbias.models.files import roles_for
     from graphbias.models.inputs import find_label
+    from graphbias.models.predicting import shared_predictions
     from graphbias.models.storage import load
 
     with ranks.joined():
@@ -69,20 +70,18 @@ def evaluate(
         except UserError as error:
             raise UserError(f"{error}\nRename or drop it with --labels OLD=NEW,OLD=drop.") from None
         rows = rows.assign(label=rows["label"].map(spelling))
-        print_scores(fitted, rows, majority=rows["label"].mode()[0])
+        predicted = shared_predictions(fitted, rows)["prediction"]
+        print_scores(fitted, rows, predicted, majority=rows["label"].mode()[0])
 
 
-def print_scores(model: Any, rows: "pd.DataFrame", majority: str) -> "pd.Series":
-    """Gives the predictions that were scored."""
+def print_scores(model: Any, rows: "pd.DataFrame", predicted: "pd.Series", majority: str) -> None:
     from rich.console import Group
 
     from graphbias.cli.console import out
     from graphbias.evaluation.metrics import Scheme
-    from graphbias.models.predicting import shared_predictions
     from graphbias.reports.terminal import score_tables
 
-    rows = rows.reset_index(drop=True)
-    predicted = shared_predictions(model, rows)["prediction"]
+    rows, predicted = rows.reset_index(drop=True), predicted.reset_index(drop=True)
     positive = model.classes_[model.biased_] if model.by_sentence else None
     poles = getattr(model, "favor", None), getattr(model, "against", None)
     scheme = Scheme.of([*model.classes_, *rows["label"]], *poles, positive)
@@ -91,4 +90,3 @@ def print_scores(model: Any, rows: "pd.DataFrame", majority: str) -> "pd.Series"
     )
     if ranks.rank() == 0:
         out.print(Group(*tables))
-    return predicted

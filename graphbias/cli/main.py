@@ -3,7 +3,6 @@
 import os
 import sys
 from collections.abc import Callable
-from contextlib import suppress
 from functools import wraps
 from importlib import import_module
 from typing import Any
@@ -50,9 +49,8 @@ def _reporting(command: Callable[..., None]) -> Callable[..., None]:
 def _register(group: typer.Typer, names: str, prefix: str = "") -> None:
     """Each command is the function of its name, in the module of its name."""
     for name in names.split():
-        with suppress(ModuleNotFoundError):  # SCAFFOLD
-            module = import_module(f"graphbias.cli.{prefix}{name}")
-            group.command(name)(_reporting(getattr(module, name)))
+        module = import_module(f"graphbias.cli.{prefix}{name}")
+        group.command(name)(_reporting(getattr(module, name)))
 
 
 _audit = typer.Typer(help="Audit embeddings, a model's leaning, or fairness.", no_args_is_help=True)

@@ -30,7 +30,9 @@ def run(
         from graphbias.cli.console import show_findings
 
         folder = out or launch.default_folder(recipe)
-        show_findings(launch.run(recipe, changes or (), out=folder), folder)
+        findings = launch.run(recipe, changes or (), out=folder)
+        if ranks.is_first():
+            show_findings(findings, folder)
         return
 
     plan = load_recipe(recipe, changes or ())

@@ -30,8 +30,13 @@ def train(
     ] = None,
     seed: Annotated[int | None, typer.Option(help="The random seed. By default 0.")] = None,
     held_out: Annotated[
-        float, typer.Option(min=0, max=0.9, help="The share of rows to score on. 0 skips scoring.")
-    ] = 0.2,
+        float | None,
+        typer.Option(min=0, max=0.9, help="The share of rows to score on: 0.2. 0 skips scoring."),
+    ] = None,
+    folds: Annotated[
+        int | None,
+        typer.Option(min=2, max=20, help="Score on every row instead, in so many folds."),
+    ] = None,
     labels: options.Labels = None,
     blank_labels: options.BlankLabels = None,
     target: options.Targets = None,
@@ -54,6 +59,8 @@ def train(
     settings = parse_assignments(assignments)
     if seed is not None and settings.setdefault("seed", seed) != seed:
         raise UserError(f"--seed {seed} and seed={settings['seed']} disagree. Leave one out.")
+    if folds and held_out is not None:
+        raise UserError("--folds and --held-out both choose the rows to score on. Leave one out.")
     checked = check_settings(SETTINGS[kind], settings)
     for file in [*files, *filter(None, [unlabeled])]:
         options.check_input(file)
@@ -101,7 +108,7 @@ def train(
         texts = extra["unlabeled"]["text"]
         check_language(texts, checked.language, source="The unlabelled rows", total=sample.seen)
         progress.note(f"Using {len(texts):,} of the {sample.seen:,} unlabelled texts.")
-    _train(kind, settings, rows, extra, held_out, out)
+    _train(kind, settings, rows, extra, 0.2 if held_out is None else held_out, folds, out)
 
 
 def _train(
@@ -110,13 +117,16 @@ def _train(
     rows: "pd.DataFrame",
     extra: dict[str, Any],
     share: float,
+    folds: int | None,
     out: Path,
 ) -> None:
+    import pandas as pd
+
     from graphbias.cli.evaluate import print_scores
     from graphbias.data.messages import counted
-    from graphbias.data.splits import hold_out
     from graphbias.experiments.dataset import with_groups
-    from graphbias.experiments.protocols import repeats
+    from graphbias.experiments.protocols import scoring_splits
+    from graphbias.models.predicting import shared_predictions
     from graphbias.models.seen import remember_held_out
     from graphbias.models.storage import estimator_class
     from graphbias.training import ranks
@@ -126,26 +136,30 @@ def _train(
     model = estimator_class(kind)(**settings)
     model.check(rows, rows["label"])
     grouped = with_groups(rows, "group")
+    splits = scoring_splits(grouped, share, folds, model.seed)
 
     def fit(some: "pd.DataFrame") -> None:
         taught = {"types": some.get("type"), "cues": some.get("cues")} if kind == "bias" else {}
         groups, checkpoints = grouped["unit"][some.index], cache_folder() / "checkpoints"
         model.fit(some, some["label"], groups=groups, checkpoints=checkpoints, **taught, **extra)
 
-    held = hold_out(
-        grouped["unit"].to_numpy(), rows["label"].to_numpy(dtype=object), share, model.seed
-    )
-    rest = rows[~repeats(grouped, held)]
-    scored, said = rows[held], []
+    parts = []
     with ranks.joined():
-        if held.any() and rest["label"].nunique() > 1:
-            progress.note(f"Scoring on {counted(held.sum(), 'held-out row')}, from {len(rest):,}.")
+        if folds:
+            model.prepare(rows)
+        for split in splits:
+            rest, held = rows[split.train], rows[split.test]
+            progress.note(f"Scoring on {counted(len(held), 'held-out row')}, from {len(rest):,}.")
             fit(rest)
-            said = print_scores(model, scored, majority=rest["label"].mode()[0]).tolist()
+            parts.append(shared_predictions(model, held)["prediction"])
+        if parts:
+            said = pd.concat(parts).sort_index()
+            scored, majority = rows.loc[said.index], (rows if folds else rest)["label"].mode()[0]
+            print_scores(model, scored, said, majority)
         elif share:
             progress.note("There are too few rows or articles to hold any out for scoring.")
         fit(rows)
-        if said:
+        if parts:
             targets = scored["target"] if kind == "stance" else [""] * len(scored)
             remember_held_out(model.seen_, scored["text"], targets, said)
         if ranks.rank() == 0:

@@ -62,6 +62,24 @@ def make_splits(rows: pd.DataFrame, recipe: Recipe) -> list[Split]:
     return splits
 
 
+def scoring_splits(rows: pd.DataFrame, share: float, folds: int | None, seed: int) -> list[Split]:
+    """What `graphbias train` scores on: each row once in ``folds``, or else a ``share`` or none."""
+    units, labels = rows["unit"].to_numpy(), rows["label"].to_numpy(dtype=object)
+    if folds:
+        fold = deal_folds(units, labels, folds, seed)
+        tests = [fold == number for number in range(folds)]
+    else:
+        tests = [hold_out(units, labels, share, seed)]
+    splits = [Split("held out", ~repeats(rows, test), test) for test in tests]
+    usable = [s for s in splits if s.test.any() and len(set(labels[s.train])) > 1]
+    if folds and len(usable) < folds:
+        raise UserError(
+            f"These {len(set(units)):,} texts or articles can't fill {folds} folds that each train "
+            "on two labels. Use fewer folds, or label more rows."
+        )
+    return usable
+
+
 def _narrow(split: Split, rows: pd.DataFrame, data: Data) -> None:
     """Keep the rows that ``test_where``, ``test_rows`` and ``train_rows`` ask for."""
     for column, value in data.test_where.items():

@@ -12,6 +12,7 @@ from sklearn.base import BaseEstimator, ClassifierMixin
 from sklearn.utils.validation import check_is_fitted
 from torch_geometric.data import Batch, HeteroData
 
+from graphbias.data.languages import TO_TRAIN, count_languages
 from graphbias.data.messages import counted
 from graphbias.data.splits import deal_folds, hold_out
 from graphbias.models import storage
@@ -39,6 +40,12 @@ _ROWS_FOR_WHOLE_PROBE = 1000
 # Prediction holds the states of this much text at a time, about 150 MB, whatever the input's size.
 _CHARACTERS_AT_ONCE = 300_000
 _LEAST_CHARACTERS = 100
+# A sample of the second size tells the language. Fewer rows than the first aren't judged.
+_LEAST_FOR_LANGUAGE, _MOST_FOR_LANGUAGE = 20, 200
+_TO_APPLY = (
+    "This model would misread them. Fit one with language={}, "
+    "or call set_params(language='any') to go on regardless."
+)
 
 
 @dataclass
@@ -60,10 +67,7 @@ class GraphEstimator(ClassifierMixin, BaseEstimator):
     optional: ClassVar[tuple[str, ...]] = ()
     by_sentence: ClassVar[bool] = False
     extras: ClassVar[tuple[str, ...]] = ()  # More columns for ``predict_table``.
-    stored: ClassVar[tuple[str, ...]] = (
-        "history_",
-        "seen_",
-    )  # Fitted values that a saved model keeps.
+    stored: ClassVar[tuple[str, ...]] = ("history_", "seen_")  # What a saved model keeps.
 
     def predict_proba(self, X: Any) -> np.ndarray:
         """A column for each of ``classes_``. A row with nothing to read gets NaN."""
@@ -74,12 +78,17 @@ class GraphEstimator(ClassifierMixin, BaseEstimator):
         labels = self.predict_table(X)["prediction"]
         return np.array(labels, dtype=object if labels.isna().any() else self.classes_.dtype)
 
-    def predict_table(self, X: Any, *, with_probe: bool = False) -> pd.DataFrame:
+    def predict_table(
+        self, X: Any, *, with_probe: bool = False, any_language: bool = False
+    ) -> pd.DataFrame:
         """``prediction``, ``p_<label>`` for each class, and whatever else the model says.
 
         ``with_probe`` adds ``probe_prediction``: the label without the graph's part in it.
+        Rows that are mostly in another language are refused, unless ``any_language``.
         """
         table, classes = self._fitted()._table(X), self.classes_.astype(object)
+        if len(table) >= _LEAST_FOR_LANGUAGE and not any_language:
+            self._check_language(table["text"], _TO_APPLY)
         probabilities = np.full((len(table), len(classes)), np.nan)
         names = ["prediction", *self.extras, *["probe_prediction"] * with_probe]
         columns = {name: np.full(len(table), None) for name in names}
@@ -133,6 +142,11 @@ class GraphEstimator(ClassifierMixin, BaseEstimator):
         kind = SETTINGS[self.kind]
         return check_settings(kind, {f.name: getattr(self, f.name) for f in fields(kind)})
 
+    def _check_language(self, texts: pd.Series, fix: str) -> None:
+        some = texts.sample(min(len(texts), _MOST_FOR_LANGUAGE), random_state=0)
+        count = count_languages(some, self._settings().language, total=len(texts))
+        count.refuse_if_mostly_other("The rows", fix)
+
     def _fitted(self) -> Self:
         check_is_fitted(self, "network_")
         return self
@@ -174,6 +188,7 @@ class GraphEstimator(ClassifierMixin, BaseEstimator):
             weights = np.array(per_row(sample_weight, "sample_weight", len(table)), dtype=float)
             if not (np.isfinite(weights) & (weights > 0)).all():
                 raise UserError("sample_weight must be above zero in every row.")
+        self._check_language(table["text"], TO_TRAIN)
         documents = self._documents(table)
         rows = np.array(rows_of(documents), dtype=int)
         if len(rows) < len(table):

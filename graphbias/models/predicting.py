@@ -8,11 +8,14 @@ from graphbias.training import ranks
 
 
 def shared_predictions(model: GraphEstimator, inputs: pd.DataFrame) -> pd.DataFrame:
-    """``predict_table``, with each rank taking its share of the documents."""
+    """``predict_table``, with each rank taking its share of the documents.
+
+    These may be one chunk of a file, whose language the caller has judged as a whole.
+    """
     names = inputs.get("doc_id", [""] * len(inputs))
     document = pd.factorize(pd.Series([name.strip() or row for row, name in enumerate(names)]))[0]
     mine = inputs[document % ranks.size() == ranks.rank()]
-    said = model.predict_table(mine).set_axis(mine.index)
+    said = model.predict_table(mine, any_language=True).set_axis(mine.index)
     return pd.concat(ranks.gathered(said)).sort_index()
 
 

@@ -4,6 +4,7 @@ from pathlib import Path
 import pytest
 
 import graphbias
+from graphbias.models.seen import digest
 
 QUICK = ["graph=none", "--held-out", "0"]
 
@@ -125,3 +126,24 @@ def test_a_model_replaces_a_model_and_nothing_else(cli, here, tiny_words):
     assert "notes.txt" in cli(*command, "--seed=2", code=2).stderr
     assert notes.read_text() == "mine"
     assert graphbias.load("m").seed == 1
+
+
+def test_folds_predict_each_row_once_with_a_model_that_never_saw_it(
+    cli, here, posts, tiny_words, monkeypatch
+):
+    asked, predict = [], graphbias.TextClassifier.predict_table
+
+    def spy(self, X, **options):
+        assert not {digest(text) for text in X["text"]} & set(self.seen_)
+        asked.extend(X.index)
+        return predict(self, X, **options)
+
+    monkeypatch.setattr(graphbias.TextClassifier, "predict_table", spy)
+    posts[:60].to_csv("in.csv", index=False)
+    command = ["train", "text", "in.csv", *tiny_words, "graph=none", "--out=m"]
+    cli(*command, "--folds=3")
+    assert sorted(asked) == list(range(60))
+    assert all(graphbias.load("m").seen_.values())
+    assert "Leave one out" in cli(*command, "--folds=3", "--held-out=0.1", code=2).stderr
+    posts[:60].groupby("label").head(2).to_csv("in.csv", index=False)
+    assert "can't fill 9 folds" in cli(*command, "--folds=9", code=2).stderr

@@ -53,3 +53,16 @@ def test_a_model_records_its_language_and_its_training_texts(tiny, posts, tmp_pa
     texts = [posts["text"][0].upper(), posts["text"][0], posts["text"][1], posts["text"][99]]
     found = TrainingTexts.of(tmp_path / "model").overlap(texts, ["solar power", "tolls", "a", "b"])
     assert found.values.tolist() == [[True, "none"], [True, ""], [True, ""], [False, ""]]
+
+
+def test_python_refuses_another_language_as_the_commands_do(tiny, posts):
+    german = [
+        f"Die Regierung sollte diese Brücke nicht vor {year} schließen." for year in range(20)
+    ]
+    model = graphbias.TextClassifier(**tiny)
+    with pytest.raises(UserError, match="language=de"):
+        model.fit(german, ["a", "b"] * 10)
+    model.fit(posts["text"][:24], posts["label"][:24])
+    with pytest.raises(UserError, match="20 of 20 texts are in another language than en"):
+        model.predict(german)
+    assert len(model.set_params(language="any").predict(german)) == 20
