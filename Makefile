@@ -3,7 +3,7 @@ PYTHON ?= python3
 TORCH ?= torch
 BIN := .venv/bin
 
-.PHONY: demo test lint bench
+.PHONY: demo test lint bench ready-made
 
 demo: .venv/installed
 	$(BIN)/graphbias run quickstart
@@ -20,6 +20,15 @@ lint: .venv/installed-test
 # One job: make bench JOBS=predict
 bench: .venv/installed-bench
 	$(BIN)/python -m benchmarks $(JOBS)
+
+# Trains the two models that ship in the package. Their cards are in docs/ready-made.md.
+ready-made: .venv/installed
+	set -e; for name in stance bias; do \
+		rm -rf runs/ready-$$name; \
+		$(BIN)/graphbias run ready-$$name; \
+		rm -rf graphbias/models/ready/$$name; \
+		cp -r runs/ready-$$name/models/* graphbias/models/ready/$$name; \
+	done
 
 .venv/installed: pyproject.toml
 	$(PYTHON) -m venv .venv

@@ -4,7 +4,19 @@ import sys
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
-from benchmarks import bias, graph_building, measure, scaling, stance, startup
+from benchmarks import (
+    bias,
+    embeddings,
+    everywhere,
+    generation,
+    graph_building,
+    leaning,
+    measure,
+    reading,
+    scaling,
+    stance,
+    startup,
+)
 
 JOBS = {
     "startup": startup.startup,
@@ -13,7 +25,15 @@ JOBS = {
     "train": stance.train,
     "bias-train": bias.train,
     "bias-predict": bias.predict,
+    "reading": reading.reading,
+    "weat": embeddings.weat,
+    "vectors": embeddings.vectors,
+    "leaning-masked": leaning.masked,
+    "leaning-sampled": leaning.sampled,
+    "update": generation.update,
+    "generate": generation.generate,
     "scaling": scaling.scaling,
+    "everywhere": everywhere.everywhere,
 }
 
 names = sys.argv[1:] or list(JOBS)

@@ -9,7 +9,7 @@ import pandas as pd
 from benchmarks.measure import GRAPHBIAS, row, saved, score, timed
 from graphbias.data.benchmarks import load_benchmark
 from graphbias.experiments.catalogue import find_recipe, read_toml
-from graphbias.models.settings import BiasSettings
+from graphbias.models.languages import ENGLISH
 
 # The peer takes over ten minutes on all 3,121 rows. A sample favours it, as start-up weighs more.
 TRAIN_ROWS = 1200
@@ -28,7 +28,7 @@ def _babe(folder: Path) -> tuple[Path, Path]:
 
 def train(folder: Path) -> Iterator[str]:
     files, outs = _babe(folder), (folder / "ours.csv", folder / "peer.csv")
-    peer = timed("-m", "benchmarks.peers.trainer", BiasSettings.encoder, *files, outs[1])
+    peer = timed("-m", "benchmarks.peers.trainer", ENGLISH.text_encoder, *files, outs[1])
     tuned = read_toml(find_recipe("babe"))["define"]["full"]
     for name, settings in (("the defaults", {}), ("the settings of recipe `babe`", tuned)):
         arguments = "BiasDetector", *files, outs[0], json.dumps(settings)
@@ -47,5 +47,5 @@ def predict(folder: Path) -> Iterator[str]:
     ours = timed(*GRAPHBIAS, "predict", model, articles, "--out", out)
     sentences = pd.read_csv(out, dtype=str, na_filter=False)[["text"]]
     split = saved(sentences, folder / "sentences.csv")
-    peer = timed("-m", "benchmarks.peers.pipeline", BiasSettings.encoder, split, folder / "p.csv")
+    peer = timed("-m", "benchmarks.peers.pipeline", ENGLISH.text_encoder, split, folder / "p.csv")
     yield row(f"score {ARTICLES} raw articles, {len(sentences):,} sentences", ours, peer)

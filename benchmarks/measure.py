@@ -15,6 +15,15 @@ from graphbias.evaluation.scoring import score_predictions
 from graphs.support.cache import cache_folder
 
 GRAPHBIAS = ("-m", "graphbias")
+_SHRINK = """import sys, transformers as t
+name, folder, head = sys.argv[1:]
+t.AutoTokenizer.from_pretrained(name).save_pretrained(folder)
+small = dict(hidden_size=32, intermediate_size=64, num_hidden_layers=2, num_attention_heads=2)
+config = t.AutoConfig.from_pretrained(name)
+config.update(small)
+t.set_seed(0)
+getattr(t, f"AutoModel{head}").from_config(config).save_pretrained(folder)
+"""
 
 
 @dataclass(frozen=True)
@@ -22,6 +31,9 @@ class Timing:
     seconds: float
     gigabytes: float
     output: str = ""
+
+    def __str__(self) -> str:
+        return f"{self.seconds:.1f} s, {self.gigabytes:.2f} GB"
 
 
 def timed(*arguments: object, exit_code: int = 0) -> Timing:
@@ -54,6 +66,12 @@ def download() -> None:
         "for model in S(), T(): model.prepare({'text': ['Ready.'], 'target': ['it']})"
     )
     subprocess.run([sys.executable, "-c", code], check=True)
+
+
+def shrunk(name: str, folder: Path, head: str = "") -> Path:
+    """A model of this shape with two narrow, random layers, which leaves our own costs in view."""
+    timed("-c", _SHRINK, name, folder, head)
+    return folder
 
 
 def row(job: str, ours: Timing, peer: Timing, quality: str = "") -> str:

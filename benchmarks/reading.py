@@ -57,3 +57,5 @@ def reading(folder: Path) -> Iterator[str]:
     yield row("read 2,000,000 rows", ours, peer)
     yield row("check them", timed(*GRAPHBIAS, "check", path), peer)
     yield row("summarize them by month", timed(*GRAPHBIAS, "summarize", path, "--by", "date"), peer)
+    corrected = timed(*GRAPHBIAS, "summarize", path, "--by", "date", "--random-labels", "--unseen")
+    yield row(f"the same, corrected by {LABELLED:,} labels", corrected, peer)

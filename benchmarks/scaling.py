@@ -5,26 +5,19 @@ from pathlib import Path
 
 import pandas as pd
 
-from benchmarks.measure import GRAPHBIAS, saved, timed
+from benchmarks.measure import GRAPHBIAS, saved, shrunk, timed
 from benchmarks.stance import tweets
 from graphbias.data.benchmarks import load_benchmark
-from graphbias.models.settings import Settings
+from graphbias.models.languages import ENGLISH
 
 SIZES = (10, 2000, 20000)
 _READ = "import sys, pandas; rows = pandas.read_csv(sys.argv[1]); "
 _PREDICT = _READ + "import graphbias; graphbias.load(sys.argv[2]).predict(rows)"
 _GRAPH = _READ + "import graphs; graphs.DocumentGraphBuilder().transform(rows['text'])"
-_ENCODER = """import sys, transformers as t
-t.AutoTokenizer.from_pretrained(sys.argv[1]).save_pretrained(sys.argv[2])
-small = dict(hidden_size=32, intermediate_size=64, num_hidden_layers=2, num_attention_heads=2)
-config = t.AutoConfig.from_pretrained(sys.argv[1], **small)
-t.AutoModel.from_config(config).save_pretrained(sys.argv[2])
-"""
 
 
 def scaling(folder: Path) -> Iterator[str]:
-    encoder, model = folder / "encoder", folder / "model"
-    timed("-c", _ENCODER, Settings.encoder, encoder)
+    encoder, model = shrunk(ENGLISH.text_encoder, folder / "encoder"), folder / "model"
     train = saved(tweets("FM")[:200], folder / "train.csv")
     timed(
         *GRAPHBIAS, "train", "stance", train, f"encoder={encoder}", "--held-out", 0, "--out", model
@@ -48,5 +41,5 @@ def scaling(folder: Path) -> Iterator[str]:
         }
         for name, command in jobs.items():
             timings = [timed(*command(file)) for file in files]
-            cells = [f"{timing.seconds:.1f} s, {timing.gigabytes:.2f} GB" for timing in timings]
+            cells = [str(timing) for timing in timings]
             yield f"| {kind} | {name} | {' | '.join(cells)} |"

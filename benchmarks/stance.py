@@ -8,7 +8,7 @@ import pandas as pd
 
 from benchmarks.measure import GRAPHBIAS, row, saved, score, timed
 from graphbias.data.benchmarks import load_benchmark
-from graphbias.models.settings import StanceSettings
+from graphbias.models.languages import ENGLISH
 
 
 def tweets(*targets: str) -> pd.DataFrame:
@@ -23,7 +23,7 @@ def predict(folder: Path) -> Iterator[str]:
         tweets("A", "CC", "LA", "HC", "DT").sample(2000, random_state=0), folder / "t.csv"
     )
     timed(*GRAPHBIAS, "train", "stance", train_file, "--held-out", 0, "--out", model)
-    peer = timed("-m", "benchmarks.peers.pipeline", StanceSettings.encoder, texts, folder / "p.csv")
+    peer = timed("-m", "benchmarks.peers.pipeline", ENGLISH.stance_encoder, texts, folder / "p.csv")
     exact = folder / "fp32.csv"
     for precision in ("fp32", "auto", "int8"):
         out = folder / f"{precision}.csv"
@@ -37,7 +37,7 @@ def train(folder: Path) -> Iterator[str]:
     files = saved(tweets("FM"), folder / "train.csv"), saved(tweets("LA"), folder / "test.csv")
     outs = folder / "ours.csv", folder / "peer.csv"
     ours = timed("-m", "benchmarks.fit_and_predict", "StanceClassifier", *files, outs[0])
-    peer = timed("-m", "benchmarks.peers.trainer", StanceSettings.encoder, *files, outs[1])
+    peer = timed("-m", "benchmarks.peers.trainer", ENGLISH.stance_encoder, *files, outs[1])
     quality = " / ".join(f"{100 * score(out, 'f_avg'):.1f}" for out in outs)
     yield row("train and test FM→LA", ours, peer, f"f_avg {quality}")
 
