@@ -116,8 +116,11 @@ class GraphEstimator(ClassifierMixin, BaseEstimator):
     def prepare(self, X: Any) -> None:
         """Parse and encode rows into the cache, for all the fits and predictions to come."""
         reader = Reader.open(self._settings())
-        for documents in _portions(list(ranks.my_share(self._documents(self._table(X))))):
-            reader.fill_cache(documents)
+        mine = list(ranks.my_share(self._documents(self._table(X))))
+        with progress.track("Preparing", len(mine)) as advance:
+            for documents in _portions(mine):
+                reader.fill_cache(documents)
+                advance(len(documents))
 
     def save(self, folder: str | Path) -> None:
         """Write a folder that ``graphbias.load`` opens. It replaces a model, and nothing else."""
