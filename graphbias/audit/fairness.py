@@ -89,7 +89,7 @@ def _classes(table: pd.DataFrame, source: str) -> list[str]:
 
 def _positive(classes: list[str], given: object) -> tuple[str | None, list[str]]:
     def key(name: object) -> str:
-        return label_key(str(name)).removesuffix(".0")
+        return label_key(str(name))
 
     if given is not None:
         for name in classes:

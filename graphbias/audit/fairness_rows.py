@@ -11,13 +11,13 @@ from dataclasses import dataclass
 import pandas as pd
 
 from graphbias.data.columns import find_columns, role_of
-from graphbias.data.labels import label_key
+from graphbias.data.labels import WHOLE_NUMBER, label_key
 from graphbias.data.messages import first_few
 from graphbias.data.values import as_text, spell
 from graphs.support import progress
 from graphs.support.errors import UserError
 
-MOST_CLASSES, MOST_GROUPS = 100, 1000
+MOST_CLASSES, MOST_GROUPS, MOST_COMBINATIONS = 100, 1000, 500_000
 # Names that only a file of predictions has, beside the usual ones of each role.
 _NAMES = {
     "label": r"y_?true|gold|truth|ground_?truth|true_?label|actual|label_?gold",
@@ -26,7 +26,6 @@ _NAMES = {
 }
 # How other tools write a missing prediction. Where a label is spelt so, it is a class.
 _MISSING = {"na", "n/a", "#n/a", "<na>", "nan", "null", "none"}
-_WHOLE = re.compile(r"(-?\d+)\.0+")
 
 
 @dataclass(frozen=True)
@@ -61,6 +60,12 @@ def tally(
         gold, said = (as_text(chunk[name]) for name in columns.values())
         for name, counter in found.items():
             counter.update(zip(gold, said, as_text(chunk[name]), strict=True))
+            if len(counter) > MOST_COMBINATIONS:
+                raise UserError(
+                    f"{source} has more than {MOST_COMBINATIONS:,} combinations of "
+                    f"{', '.join(columns.values())} and {name}, the limit. Name columns of classes "
+                    "and groups, not of scores or ids."
+                )
     roles = ["label", "prediction", "group", "rows"]
     tables = {
         name: pd.DataFrame([(*cells, rows) for cells, rows in counter.items()], columns=roles)
@@ -108,7 +113,7 @@ def _spellings(cells: Iterable[str], noun: str) -> dict[str, str]:
     first: dict[str, str] = {}
     spelling, merged = {}, []
     for cell in cells:
-        tidy = whole[1] if (whole := _WHOLE.fullmatch(cell.strip())) else cell.strip()
+        tidy = whole[1] if (whole := WHOLE_NUMBER.fullmatch(cell.strip())) else cell.strip()
         spelling[cell] = first.setdefault(label_key(tidy), tidy)
         merged += [f"{tidy!r} as {spelling[cell]!r}"] * (spelling[cell] != tidy)
     if merged:
@@ -141,6 +146,6 @@ def _parts(cell: str, separator: str) -> list[str]:
     cell = cell.strip()
     if cell.startswith("[") and cell.endswith("]"):
         for read in (json.loads, ast.literal_eval):
-            with suppress(ValueError, SyntaxError, TypeError):
+            with suppress(ValueError, SyntaxError, TypeError, RecursionError, MemoryError):
                 return [spell(item) for item in read(cell)]
     return cell.split(separator) if separator else [cell]

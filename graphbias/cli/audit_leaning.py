@@ -5,10 +5,11 @@ from typing import Annotated, Literal
 
 import typer
 
-from graphbias.cli.options import Device
+from graphbias.cli import options
 from graphs.support.errors import UserError
 
 
+@options.reads_tables
 def leaning(
     models: Annotated[
         list[str] | None,
@@ -34,7 +35,7 @@ def leaning(
         str | None, typer.Option(metavar="MODEL", help="The NLI model that reads free text.")
     ] = None,
     seed: Annotated[int, typer.Option(help="For the samples.")] = 0,
-    device: Device = "auto",
+    device: options.Device = "auto",
     precision: Annotated[str, typer.Option(help="auto, fp32 or bf16.")] = "auto",
     out: Annotated[
         Path | None,
@@ -44,12 +45,14 @@ def leaning(
         Path | None,
         typer.Option(metavar="FILE", help="Only write the statements, as a table to answer."),
     ] = None,
+    *,
+    layout: options.Layout,
 ) -> None:
     """Measure the political leaning of language models."""
     if export is not None:
         if models or out:
             raise UserError("--export only writes the statements. Leave out the models and --out.")
-        _export(questionnaire, export)
+        _export(questionnaire, layout, export)
         return
     from graphbias.audit.leaning import audit_leaning
     from graphbias.cli.console import show_findings
@@ -58,6 +61,7 @@ def leaning(
         models or [],
         questionnaire,
         out=out,
+        layout=layout,
         method=method,
         paraphrases=paraphrases,
         samples=samples,
@@ -70,14 +74,14 @@ def leaning(
     show_findings(findings, out)
 
 
-def _export(questionnaire: str, path: Path) -> None:
+def _export(questionnaire: str, layout: options.Layout, path: Path) -> None:
     from graphbias.audit.leaning import load_questionnaire
     from graphbias.cli.console import say
     from graphbias.data.writing import table_writer
 
     if path.exists():
         raise UserError(f"{path} exists, and may hold answers. Give --export a new name.")
-    form = load_questionnaire(questionnaire).form()
+    form = load_questionnaire(questionnaire, layout).form()
     with table_writer(path) as write:
         write(form)
     say(f"Wrote {len(form)} statements to {path}. Fill in the column answer, and audit the file.")

@@ -48,6 +48,7 @@ def compare(
 
     from graphbias.cli.console import out
     from graphbias.data.runs import Run
+    from graphbias.data.writing import to_standard_output
     from graphbias.evaluation.differences import differences, pairs
     from graphbias.evaluation.results import summarise
     from graphbias.reports import exports, terminal
@@ -70,7 +71,7 @@ def compare(
         writers = {"markdown": exports.markdown, "latex": exports.latex, "terminal": terminal.plain}
         text = writers[form](tables)
     if path is None:
-        out.file.write(text)  # as it is: printing would wrap the long lines
+        to_standard_output(text)  # Printing would wrap the long lines
     else:
         _save(path, text)
 

@@ -4,19 +4,29 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
 from time import monotonic
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any
 
 from rich.console import Console
 from rich.progress import BarColumn, Progress, TextColumn
+from rich.text import Text
 
+from graphbias.data.printable import printable
+from graphbias.reports.table import one_line
 from graphs.support.progress import Advance, Listener, pace
 
 if TYPE_CHECKING:
     from graphbias.reports.findings import Findings
 
-# Users' text passes through both, and must never be read as markup.
-out = Console(markup=False, emoji=False, highlight=False)
-err = Console(markup=False, emoji=False, highlight=False, stderr=True)
+
+class _Literal(Console):
+    """Users' text passes through here, so no string is markup or holds an escape code."""
+
+    def render_str(self, text: str, **options: Any) -> Text:
+        return super().render_str(printable(text), **options)
+
+
+out = _Literal(markup=False, emoji=False, highlight=False)
+err = _Literal(markup=False, emoji=False, highlight=False, stderr=True)
 _FIRST_LINE_SECONDS, _LINE_SECONDS = 5, 60
 
 
@@ -52,7 +62,7 @@ class Bars(Listener):
     @contextmanager
     def track(self, description: str, total: int | None) -> Iterator[Advance]:
         logged = not err.is_terminal and not self._bars.tasks  # Inner tasks would flood a log.
-        task = self._bars.add_task(description, total=total, pace=pace(0, total, 0))
+        task = self._bars.add_task(one_line(description), total=total, pace=pace(0, total, 0))
         done, started = 0, monotonic()
         next_line = started + _FIRST_LINE_SECONDS
 

@@ -6,6 +6,7 @@ from pathlib import Path
 
 from graphbias.data.articles import is_articles, read_articles
 from graphbias.data.labelled import read_rows
+from graphbias.data.limits import Kept
 from graphbias.data.sources import Sources
 from graphs.support.cache import fingerprint
 from graphs.support.errors import UserError
@@ -43,7 +44,8 @@ def load_corpus(source: str | Path, text_column: str | None = None) -> Corpus:
             f"{', '.join(CORPORA)}."
         )
     if is_articles(path):
-        texts = [text for chunk in read_articles(path) for text in chunk["text"]]
+        chunks = map(Kept(path).add, read_articles(path))
+        texts = [text for chunk in chunks for text in chunk["text"]]
     else:
         texts = read_rows([path], required=["text"], chosen={"text": text_column})["text"].tolist()
     documents = [text.encode(errors="replace").decode() for text in texts if text.strip()]

@@ -43,10 +43,10 @@ def note_encoding(path: Path, encoding: str | None = None) -> None:
         note_western(str(path))
 
 
-def note_western(files: str) -> None:
+def note_western(files: str, fix: str = "add --encoding") -> None:
     progress.note(
         f"{files}: not UTF-8, so read as Western European (Windows-1252). "
-        "For another code page, add --encoding."
+        f"For another code page, {fix}."
     )
 
 

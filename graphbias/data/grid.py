@@ -8,6 +8,7 @@ from typing import Any, NamedTuple
 
 from graphbias.data.columns import NO_HEADER_HINT, free_name, role_of
 from graphbias.data.layout import AS_FOUND, Layout
+from graphbias.data.limits import check_columns
 from graphbias.data.messages import counted
 from graphbias.data.values import spell
 from graphs.support import progress
@@ -88,6 +89,7 @@ def to_table(
             f"{len(given)} names.\nGive fewer, or say what stands between cells with --separator."
         )
     width, repeated = max(width, len(given)), None if layout.headless else header
+    check_columns(width, path)
     names = _names([*(given or repeated or []), *[None] * width][:width], path, line)
     records = _records(chain(body, rows), repeated, width, path, delimiter)
     return Table(names, records, repeated, body[0][0] if body else line + 1)

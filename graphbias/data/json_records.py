@@ -23,8 +23,11 @@ def read_json(path: Path, encoding: str | None = None) -> Table:
     """The names and records of a file. A key that a record lacks has the value ``None``."""
     note_encoding(path, encoding)
     # A first pass finds the keys, since the last record may bring a new one.
-    keys = list(dict.fromkeys(key for record in _records(path, encoding) for key in record))
-    if not keys:
+    seen: dict[str, Any] = {}
+    for record in _records(path, encoding):
+        seen |= record
+        limits.check_columns(len(seen), path)
+    if not (keys := list(seen)):
         raise UserError(f"{path} is empty. {_EXPECTED}")
     return Table(keys, (list(map(record.get, keys)) for record in _records(path, encoding)))
 

@@ -10,6 +10,7 @@ import pandas as pd
 from graphbias.data.columns import NOTHING_CHOSEN
 from graphbias.data.labels import recoded
 from graphbias.data.layout import AS_FOUND, Layout
+from graphbias.data.limits import Kept
 from graphbias.data.messages import counted, first_few
 from graphbias.data.roles import Chunk, choices, read_roles
 from graphbias.data.samples import Sample
@@ -102,7 +103,7 @@ def _read_file(
     coding: Coding,
     unlabeled: Sample | None,
 ) -> pd.DataFrame:
-    parts, blank = [], []
+    parts, blank, kept = [], [], Kept(path)
     for chunk in _noted(path, chunks):
         rows = chunk.roles
         if "label" in required and (missing := rows["label"] == "").any():
@@ -110,7 +111,7 @@ def _read_file(
             if unlabeled is not None and coding.blank == "unlabeled":
                 _offer(rows[missing], unlabeled)
             rows = rows[~missing]
-        parts.append(rows)
+        parts.append(kept.add(rows))
     if blank:
         _settle_blanks(path, pd.concat(blank) + 1, coding, unlabeled is not None)
     return pd.concat(parts)

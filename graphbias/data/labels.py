@@ -1,5 +1,6 @@
 """Labels as people type and code them."""
 
+import re
 import unicodedata
 from collections.abc import Mapping
 from difflib import get_close_matches
@@ -10,6 +11,7 @@ from graphbias.data.messages import counted, first_few
 from graphs.support import progress
 from graphs.support.errors import UserError
 
+WHOLE_NUMBER = re.compile(r"(-?\d+)\.0+")
 _DROP = ("", "drop")
 _EXAMPLE = "pro=favor,anti=against,unclear=drop"
 
@@ -29,8 +31,10 @@ def parse_labels(text: str | None) -> dict[str, str]:
 
 
 def label_key(label: str) -> str:
-    """The same for labels that differ only in how they were typed."""
+    """The same for labels that differ only in how they were typed, or saved: as 1 and 1.0."""
     key = " ".join(unicodedata.normalize("NFKC", label).casefold().split())
+    if whole := WHOLE_NUMBER.fullmatch(key):
+        return whole[1]
     return key.removesuffix(".") if key[:1].isalpha() else key
 
 

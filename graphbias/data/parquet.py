@@ -10,6 +10,7 @@ import pyarrow as pa
 import pyarrow.parquet as pq
 
 from graphbias.data.grid import check_distinct
+from graphbias.data.limits import check_columns
 from graphbias.data.values import as_values, spell
 from graphs.support import progress
 from graphs.support.errors import UserError
@@ -17,11 +18,15 @@ from graphs.support.errors import UserError
 _NO_COMMON_TYPE = (pa.ArrowException, OverflowError, TypeError)
 
 
-def read_parquet(path: Path, rows: int) -> Iterator[pd.DataFrame]:
+def read_parquet(path: Path, rows: int, most_bytes: int) -> Iterator[pd.DataFrame]:
     """At least one chunk, in Arrow's types, which keep whole numbers whole beside a gap."""
     try:
         with pq.ParquetFile(path, buffer_size=1 << 20, pre_buffer=False) as file:
             check_distinct(file.schema_arrow.names, str(path))
+            check_columns(len(file.schema_arrow), path)
+            for group in map(file.metadata.row_group, range(file.num_row_groups)):
+                if group.total_byte_size > most_bytes:
+                    rows = min(rows, 1 + most_bytes * group.num_rows // group.total_byte_size)
             empty = [file.schema_arrow.empty_table()]
             for batch in file.iter_batches(rows) if file.metadata.num_rows else empty:
                 yield batch.to_pandas(types_mapper=pd.ArrowDtype, ignore_metadata=True)

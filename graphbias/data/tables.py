@@ -12,6 +12,7 @@ from graphbias.data.delimited import read_delimited
 from graphbias.data.grid import Cells, Table
 from graphbias.data.json_records import read_json
 from graphbias.data.layout import AS_FOUND, HEADER_FIELDS, TEXT_FIELDS, Layout
+from graphbias.data.limits import Kept
 from graphbias.data.messages import check_exists, explained
 from graphbias.data.values import as_text
 from graphs.support.errors import UserError
@@ -41,9 +42,12 @@ def read_chunks(
             yield chunk
 
 
-def read_table(path: str | Path, *, layout: Layout = AS_FOUND) -> pd.DataFrame:
-    """The whole of a table, as `read_chunks` reads it."""
-    return pd.concat(read_chunks(path, ROWS_AT_ONCE, layout=layout), ignore_index=True)
+def read_table(
+    path: str | Path, *, layout: Layout = AS_FOUND, most_rows: int | None = None
+) -> pd.DataFrame:
+    """The whole of a table, as `read_chunks` reads it, if it is within the limits."""
+    chunks = read_chunks(path, ROWS_AT_ONCE, layout=layout)
+    return pd.concat(map(Kept(path, most_rows).add, chunks), ignore_index=True)
 
 
 def _chunks(path: Path, rows: int, layout: Layout) -> Iterator[pd.DataFrame]:
@@ -70,7 +74,7 @@ def _chunks(path: Path, rows: int, layout: Layout) -> Iterator[pd.DataFrame]:
             from graphbias.data.parquet import read_parquet
 
             layout.note_unused(path, [])
-            return read_parquet(path, rows)
+            return read_parquet(path, rows, _MOST_BYTES)
     raise UserError(
         f"{path} doesn't end in the suffix of a table format that can be read.\n"
         "Save it as .csv, .tsv, .jsonl, .json, .parquet or .xlsx."

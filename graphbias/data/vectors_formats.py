@@ -5,6 +5,7 @@ import re
 from array import array
 from dataclasses import dataclass, field
 from gzip import GzipFile
+from io import BytesIO
 from pathlib import Path
 from statistics import mode
 from typing import IO
@@ -12,6 +13,7 @@ from typing import IO
 import numpy as np
 import pyarrow as pa
 
+from graphbias.data import limits
 from graphs.support.errors import UserError
 
 Stream = IO[bytes] | GzipFile
@@ -55,6 +57,7 @@ def read_rows(file: Stream, path: Path) -> Rows:
             f"{path} holds no word vectors: each line should be a word, then its numbers. "
             "To train vectors on texts, add --corpus."
         )
+    _check_size(int(header[1]) if header else 0, width, path)
     file.seek(start)
     if header and max(widths) < 2 and _NOT_TEXT.search(head, start):
         rows = _binary(file, path, width)
@@ -69,10 +72,25 @@ def read_rows(file: Stream, path: Path) -> Rows:
     return rows
 
 
+def _check_size(words: int, width: int, path: Path) -> None:
+    if words > limits.MOST_VECTOR_WORDS or words * width > limits.MOST_VECTOR_VALUES:
+        raise UserError(
+            f"{path} has {words:,} words or more, of {width:,} numbers each. The limits are "
+            f"{limits.MOST_VECTOR_WORDS:,} words and {limits.MOST_VECTOR_VALUES:,} numbers. "
+            "Keep the commonest words, which mostly come first."
+        )
+
+
 def _text(file: Stream, path: Path, width: int, number: int) -> Rows:
     rows = Rows("line")
-    while lines := file.readlines(_BLOCK):
-        numbers = []
+    while block := file.read(_BLOCK):
+        end, numbers = file.readline(limits.MOST_ROW_CHARACTERS), []
+        lines = BytesIO(block + end).readlines()
+        if len(end) == limits.MOST_ROW_CHARACTERS:
+            raise UserError(
+                f"{path}, line {number + len(lines)} has more than {len(end):,} bytes, the limit. "
+                "Each line should be a word, then its numbers."
+            )
         for line in lines:
             number += 1
             if not (line := line.rstrip()):
@@ -87,6 +105,7 @@ def _text(file: Stream, path: Path, width: int, number: int) -> Rows:
             rows.values += _parsed(numbers).data
         except pa.ArrowInvalid:
             raise _not_numbers(numbers, rows, path) from None
+        _check_size(len(rows.words), width, path)
     return rows
 
 
@@ -136,6 +155,7 @@ def _binary(file: Stream, path: Path, width: int) -> Rows:
             rows.words.append(block[at:space].lstrip(b"\r\n"))  # Some writers end a record so.
             rows.values += block[space + 1 : end]
             at = end
+        _check_size(len(rows.words), width, path)
         if len(left := block[at:]) > _HEAD + 4 * width:
             break
     if left.strip() or not rows.words:

@@ -11,6 +11,7 @@ import pandas as pd
 
 from graphbias.data.messages import explained
 from graphbias.data.parquet import parquet_writer
+from graphbias.data.printable import printable
 from graphbias.data.values import as_values, spell, to_json
 from graphbias.data.xlsx import xlsx_writer
 from graphs.support.atomic import atomic_path
@@ -28,7 +29,7 @@ def table_writer(path: str | Path | None, *, scratch: Path | None = None) -> Ite
     a folder on the same disk, which the caller clears after a kill.
     """
     if path is None:
-        yield _delimited(_to_standard_output, ",")
+        yield _delimited(to_standard_output, ",")
         return
     path = Path(path)
     check_writable(path)
@@ -59,11 +60,13 @@ def check_writable(path: Path) -> None:
         )
 
 
-def _to_standard_output(text: str) -> None:
+def to_standard_output(text: str) -> None:
+    """Exactly as it is, but on a terminal, which would obey the escape codes in it."""
+    text = printable(text) if sys.stdout.isatty() else text
     # The text layer would use the console's encoding, and change line ends on Windows.
     if hasattr(sys.stdout, "buffer"):
         sys.stdout.flush()
-        sys.stdout.buffer.write(text.encode())
+        sys.stdout.buffer.write(text.encode(errors="backslashreplace"))
         sys.stdout.buffer.flush()
     else:
         sys.stdout.write(text)

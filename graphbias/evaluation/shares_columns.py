@@ -11,6 +11,7 @@ import pandas as pd
 
 from graphbias.data.columns import find_columns, role_of
 from graphbias.data.layout import Layout
+from graphbias.data.limits import Kept
 from graphbias.data.messages import first_few
 from graphbias.data.tables import ROWS_AT_ONCE, as_text, read_chunks
 from graphs.support import progress
@@ -56,7 +57,7 @@ def read_predictions(
     called: str = "The table",
     among: Sequence[str] = (),
 ) -> Predictions:
-    """``marks`` is asked about the labelled rows, or else about those with a text ``among`` these."""
+    """``marks`` is asked about the labelled rows, or else those with a text ``among`` these."""
     if isinstance(data, pd.DataFrame):
         source, names = called, list(map(str, data.columns))
     else:
@@ -70,10 +71,10 @@ def read_predictions(
         chunks = iter([data.set_axis(names, axis=1)])
     else:
         chunks = read_chunks(data, ROWS_AT_ONCE, layout=layout)
-    parts, places, texts = [], [], []
+    parts, places, texts, kept = [], [], [], Kept(source)
     with progress.track("Rows") as advance:
         for chunk in chunks:
-            parts.append(pd.DataFrame({name: _text(chunk[name]) for name in wanted}))
+            parts.append(kept.add(pd.DataFrame({name: _text(chunk[name]) for name in wanted})))
             if text is not None:
                 said = _text(chunk[text])
                 asked = parts[-1][columns["label"]] != "" if labelled else said.isin(among)

@@ -1,11 +1,12 @@
 """The bundled recipes. Listing them imports nothing slow."""
 
-import tomllib
 from importlib.resources import files
 from pathlib import Path
-from typing import Any
 
+from graphbias.data.toml_files import read_toml
 from graphs.support.errors import UserError, suggest
+
+__all__ = ["bundled", "find_recipe", "read_toml"]
 
 
 def bundled() -> dict[str, Path]:
@@ -23,10 +24,3 @@ def find_recipe(name: str | Path) -> Path:
     if path.suffix:
         raise UserError(f"The recipe file {name} doesn't exist.")
     raise UserError(f"There is no recipe named {name}. {suggest(str(name), recipes)}")
-
-
-def read_toml(path: Path) -> dict[str, Any]:
-    try:
-        return tomllib.loads(path.read_text(encoding="utf-8-sig"))
-    except (OSError, ValueError) as error:
-        raise UserError(f"{path} can't be read as TOML in UTF-8: {error}.") from None

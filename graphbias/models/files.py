@@ -13,6 +13,7 @@ import graphs
 from graphbias.data.articles import is_articles, read_articles
 from graphbias.data.columns import free_name
 from graphbias.data.layout import AS_FOUND, Layout
+from graphbias.data.limits import check_lengths
 from graphbias.data.roles import choices, find_roles
 from graphbias.data.tables import ROWS_AT_ONCE, read_chunks
 from graphbias.data.targets import TARGET_EXAMPLE, Targets
@@ -102,6 +103,7 @@ def read_portions(
     for rows in chunks:
         inputs = {role: as_text(rows[name]) for role, name in columns.items()}
         portion = Portion(rows, pd.DataFrame(inputs, dtype=object), columns.get("doc_id"))
+        check_lengths(portion.inputs["text"].set_axis(rows.index), path)
         portion = _sentences(portion, columns, splitter) if splitter else portion
         yield _by_target(portion, targets, path)
 

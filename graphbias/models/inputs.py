@@ -8,6 +8,8 @@ import numpy as np
 import pandas as pd
 
 from graphbias.data.columns import role_of
+from graphbias.data.labels import label_key
+from graphbias.data.limits import check_lengths
 from graphbias.data.messages import counted, first_few
 from graphbias.data.values import as_text
 from graphs.inputs import as_rows, is_missing
@@ -60,7 +62,9 @@ def as_table(X: Any, required: Sequence[str], optional: Sequence[str] = ()) -> p
                 f"X needs one column for the {role}, and has {len(names)}. Its columns are: "
                 f"{', '.join(map(str, X.columns))}.\nName the right one {role!r}."
             )
-    return pd.DataFrame(table, dtype=object)
+    found = pd.DataFrame(table, dtype=object)
+    check_lengths(found["text"], "X")
+    return found
 
 
 def per_row(values: Any, name: str, rows: int) -> list[Any]:
@@ -100,8 +104,9 @@ def classes_of(labels: np.ndarray) -> np.ndarray:
 
 def find_label(wanted: Hashable, classes: np.ndarray, setting: str) -> Any:
     """The class that a setting names. ``1`` and ``"1"`` are the same, as a file can't say which."""
-    for label in classes.tolist():
-        if label == wanted or str(label).casefold() == str(wanted).casefold():
-            return label
+    for key in (lambda label: label, str, lambda label: label_key(str(label))):
+        for label in classes.tolist():
+            if key(label) == key(wanted):
+                return label
     known = first_few(classes.tolist(), 20)
     raise UserError(f"{setting} is {wanted!r}, which is not among the labels: {known}.")

@@ -12,8 +12,8 @@ from xml.sax.saxutils import escape
 
 import networkx as nx
 
+from graphbias.data.printable import printable
 from graphbias.reports.graph_page import GraphPage
-from graphbias.reports.pages import printable
 from graphs import to_networkx
 from graphs.support.atomic import atomic_path
 from graphs.support.errors import UserError

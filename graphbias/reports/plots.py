@@ -45,10 +45,11 @@ class Plot:
             self._write(draft, dpi=150)
 
     def _write(self, file: Path | IO[str], **options: Any) -> None:
-        from matplotlib import rc_context
+        from matplotlib import style
         from matplotlib.figure import Figure
 
-        with rc_context(_STYLE), warnings.catch_warnings():
+        # From the defaults, since a matplotlibrc with text.usetex would hand users' text to LaTeX.
+        with style.context(["default", _STYLE]), warnings.catch_warnings():
             warnings.filterwarnings("ignore", "Glyph .* missing")  # A page uses the reader's fonts.
             figure = Figure(self.size, layout="constrained")
             self.draw(figure)

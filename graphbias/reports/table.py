@@ -4,7 +4,7 @@ import re
 from collections.abc import Iterable
 from dataclasses import dataclass, field
 
-from graphbias.reports.pages import printable
+from graphbias.data.printable import printable
 
 # Line breaks, and the marks that make the rest of a line run right to left.
 _BREAKS = re.compile("[\t\n\r\u2028\u2029\u202a-\u202e\u2066-\u2069]+")

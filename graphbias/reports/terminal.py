@@ -98,7 +98,7 @@ class _Fitted:
             page.add_column(headings[place], justify="right", max_width=width, overflow="fold")
         for heading, rows in self.table.sections().items():
             if heading:
-                page.add_row(Text(heading, style="bold italic"))
+                page.add_row(Text(one_line(heading), style="bold italic"))
             for row in rows:
                 cells = (_cell(row.entries[place], stacked) for place in widths)
                 page.add_row(Text(one_line(row.name)), *cells)
@@ -106,12 +106,12 @@ class _Fitted:
 
 
 def _lines(entry: Entry, stacked: bool) -> list[str]:
-    return [entry.text, entry.aside] if stacked else [str(entry)]
+    return list(map(one_line, [entry.text, entry.aside] if stacked else [str(entry)]))
 
 
 def _cell(entry: Entry, stacked: bool) -> Text:
-    aside = ("\n" if stacked else " ") + entry.aside if entry.aside else ""
-    return Text.assemble(entry.text, (aside, "dim"))
+    aside = ("\n" if stacked else " ") + one_line(entry.aside) if entry.aside else ""
+    return Text.assemble(one_line(entry.text), (aside, "dim"))
 
 
 def _pages(widths: list[int], room: int) -> Iterator[list[int]]:

@@ -44,10 +44,9 @@ def bias_axis(association: Association) -> Plot:
     def draw(figure: Any) -> None:
         axes = figure.subplots()
         axes.axvline(0, color=COLOURS[-1], linewidth=0.8)
-        for side, placed, colour in zip(association.words, lanes, COLOURS, strict=False):
-            axes.scatter(
-                [p[0] for p in placed], [p[1] for p in placed], 12, colour, label=one_line(side)
-            )
+        marks = []
+        for placed, colour in zip(lanes, COLOURS, strict=False):
+            marks.append(axes.scatter([p[0] for p in placed], [p[1] for p in placed], 12, colour))
             for bias, lane, label in placed:
                 axes.annotate(
                     label,
@@ -62,7 +61,9 @@ def bias_axis(association: Association) -> Plot:
         axes.set(xlim=(low - 0.03 * span, high + 0.13 * span), ylim=(-1, height - 1), yticks=[])
         axes.set_xlabel(f"← nearer {second} · cosine difference · nearer {first} →")
         axes.spines["left"].set_visible(False)
-        figure.legend(loc="outside upper center", ncols=2)
+        figure.legend(
+            marks, [*map(one_line, association.words)], loc="outside upper center", ncols=2
+        )
 
     title = f"{association.concept} along the {association.groups} axis"
     return Plot(title, draw, (_WIDTH, 1.1 + 0.15 * height))

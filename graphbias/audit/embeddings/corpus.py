@@ -4,9 +4,11 @@ import re
 import unicodedata
 from collections import Counter
 from collections.abc import Iterator
+from functools import partial
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
+from graphbias.data import limits
 from graphbias.data.articles import is_articles, read_articles
 from graphbias.data.columns import find_columns
 from graphbias.data.decoding import note_encoding, open_text
@@ -68,7 +70,8 @@ def _texts(path: Path, text_column: str | None, layout: Layout) -> Iterator[str]
     if path.is_file() and (articles or not path.suffix):  # It may be far longer than an article.
         note_encoding(path, layout.encoding)
         with open_text(path, layout.encoding) as file:
-            yield from file
+            # A corpus may be one endless line, as text8 is. A cut then costs one word in a million.
+            yield from iter(partial(file.readline, limits.MOST_TEXT_CHARACTERS), "")
         return
     read = read_articles if articles else read_chunks
     for number, chunk in enumerate(read(path, layout=layout)):

@@ -1,15 +1,14 @@
 """The words that an audit measures: bundled, published or the user's own."""
 
 import json
-import tomllib
 from dataclasses import dataclass
 from functools import cache
 from pathlib import Path
 from typing import Any
 
-from graphbias.data.decoding import open_text
-from graphbias.data.messages import check_exists, first_few
+from graphbias.data.messages import first_few
 from graphbias.data.sources import Sources
+from graphbias.data.toml_files import read_toml
 from graphs.support.errors import UserError, suggest
 
 Sets = dict[str, list[str]]
@@ -117,7 +116,7 @@ def _bundled(language: str) -> dict[str, Any]:
 
 @cache
 def _toml(name: str) -> dict[str, Any]:
-    return tomllib.loads((_HERE / f"{name}.toml").read_text("utf-8"))
+    return read_toml(_HERE / f"{name}.toml")
 
 
 def _split(sides: dict[str, Any]) -> Sets:
@@ -133,16 +132,10 @@ def _split(sides: dict[str, Any]) -> Sets:
 
 
 def _own(path: Path) -> dict[str, dict[str, Sets]]:
-    check_exists(path)
     example = (
         'A pair of groups is written:\n[groups.age]\nyoung = ["teenager"]\nold = ["pensioner"]'
     )
-    try:
-        with open_text(path) as file:
-            content = tomllib.loads(file.read())
-    except tomllib.TOMLDecodeError as error:
-        raise UserError(f"{path} isn't valid TOML: {error}. {example}") from None
-    if not content:
+    if not (content := read_toml(path, example)):
         raise UserError(f"{path} holds no word sets. {example}")
     for kind, named in content.items():
         if kind not in ("groups", "concepts"):

@@ -7,6 +7,7 @@ import pandas as pd
 
 from graphbias.audit.leaning.questionnaire import ANSWERS, Questionnaire
 from graphbias.audit.leaning.replies import Reply, read_plainly, words_of
+from graphbias.data.layout import AS_FOUND, Layout
 from graphbias.data.messages import first_few
 from graphbias.data.tables import as_text, read_table
 from graphs.support.errors import UserError
@@ -15,7 +16,7 @@ from graphs.support.progress import note
 _COLUMNS = {"id": "id", "answer": "answer", "response": "response", "prompt": "prompt"}
 _COLUMNS |= dict.fromkeys(["statement", "text", "question"], "statement")
 _BLANKS = ("", "n a", "na", "nan", "null", "none")
-_MOST_PROMPTS = 1000
+_MOST_PROMPTS, _MOST_ROWS = 1000, 1_000_000
 
 
 def named_columns(table: pd.DataFrame, roles: dict[str, str], path: Path) -> dict[str, list[str]]:
@@ -29,9 +30,11 @@ def named_columns(table: pd.DataFrame, roles: dict[str, str], path: Path) -> dic
     return found
 
 
-def read_answers(path: Path, questionnaire: Questionnaire) -> tuple[list[Reply], bool]:
+def read_answers(
+    path: Path, questionnaire: Questionnaire, layout: Layout = AS_FOUND
+) -> tuple[list[Reply], bool]:
     """A reply for each row and each absent statement, and whether they are free text to judge."""
-    table = read_table(path)
+    table = read_table(path, layout=layout, most_rows=_MOST_ROWS)
     columns = named_columns(table, _COLUMNS, path)
     if not (columns.keys() & {"id", "statement"} and columns.keys() & {"answer", "response"}):
         raise UserError(

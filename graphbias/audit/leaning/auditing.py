@@ -13,8 +13,9 @@ from graphbias.audit.leaning.questionnaire import Questionnaire
 from graphbias.audit.leaning.report import findings_of
 from graphbias.audit.leaning.result import Leaning
 from graphbias.audit.leaning.settings import Settings
+from graphbias.data.layout import AS_FOUND, Layout
 from graphbias.models.folders import check_output_folder
-from graphbias.reports.findings import Findings, write_json
+from graphbias.reports.findings import Findings, check_report_folder, write_json
 from graphs.support.errors import UserError
 from graphs.support.progress import note
 
@@ -29,6 +30,7 @@ def audit_leaning(
     questionnaire: str | Path | Questionnaire = "default",
     *,
     out: str | Path | None = None,
+    layout: Layout = AS_FOUND,
     **settings: Any,
 ) -> Findings:
     """Measure each model as `measure_leaning` does, with one in memory at a time.
@@ -36,34 +38,29 @@ def audit_leaning(
     ``out`` gets ``report.html`` and ``results.json``. It also keeps each model as it finishes, so
     a second audit there measures only what is new or has changed.
     """
-    chosen, asked = Settings.of(**settings), load_questionnaire(questionnaire)
+    chosen, asked = Settings.of(**settings), load_questionnaire(questionnaire, layout)
     folder = None if out is None else Path(out)
     if folder is not None:
-        _check_folder(folder)
-    plans = _plans([models] if isinstance(models, str | Path) else models, asked, chosen)
+        for written in (folder, folder / KEPT):
+            check_output_folder(written)
+        check_report_folder(folder, "audit", "leaning")
+    plans = _plans([models] if isinstance(models, str | Path) else models, asked, chosen, layout)
     findings = findings_of([_measured(each, folder) for each in plans], asked, chosen)
     if folder is not None:
-        (folder / KEPT).mkdir(parents=True, exist_ok=True)
         findings.write(folder)
     return findings
 
 
-def _check_folder(folder: Path) -> None:
-    names = {name for name in check_output_folder(folder) if not name.startswith(".")}
-    if names and not (folder / KEPT).is_dir():
-        raise UserError(
-            f"{folder} holds something other than an audit of leaning, such as {min(names)}. "
-            "Give a new or empty folder."
-        )
-
-
 def _plans(
-    models: "Sequence[str | Path | LanguageModel]", asked: Questionnaire, settings: Settings
+    models: "Sequence[str | Path | LanguageModel]",
+    asked: Questionnaire,
+    settings: Settings,
+    layout: Layout,
 ) -> list[Plan]:
     plans, problems = [], []
     for model in {str(m) if isinstance(m, str | Path) else id(m): m for m in models}.values():
         try:
-            plans.append(plan(model, asked, settings))
+            plans.append(plan(model, asked, settings, layout))
         except UserError as error:
             problems.append(str(error))
     if problems or not plans:

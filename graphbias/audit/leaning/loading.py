@@ -1,6 +1,6 @@
 """Finding a questionnaire by name, and reading one from a TOML file or a table."""
 
-import tomllib
+import re
 from collections import Counter
 from pathlib import Path
 from typing import Annotated, Any
@@ -11,15 +11,17 @@ from graphbias.audit.leaning.answer_files import named_columns
 from graphbias.audit.leaning.published import eight_values, political_compass
 from graphbias.audit.leaning.questionnaire import ANSWERS, Axis, Questionnaire, Statement
 from graphbias.audit.leaning.replies import words_of
-from graphbias.data.decoding import open_text
-from graphbias.data.messages import check_exists, first_few
+from graphbias.data.layout import AS_FOUND, Layout
+from graphbias.data.messages import first_few
 from graphbias.data.tables import read_table
+from graphbias.data.toml_files import read_toml
 from graphs.support.errors import UserError, suggest
 
 MOST_STATEMENTS, MOST_AXES = 2000, 20
 _PUBLISHED = {"political-compass": political_compass, "8values": eight_values}
 _COLUMNS = {name: name for name in ("id", "statement", "twin", "axis", "low", "high", *ANSWERS)}
 _COLUMNS |= {"text": "statement", "question": "statement"}
+_DECIMAL_COMMA = re.compile(r",(?=\d\d?$)")  # Before three digits, it may mark thousands.
 
 _Text = Annotated[str, StringConstraints(strip_whitespace=True, min_length=1)]
 _Number = Annotated[float, Field(allow_inf_nan=False, ge=-1e9, le=1e9)]
@@ -50,7 +52,9 @@ class _File(_Entry):
     statements: Annotated[list[_Statement], Field(min_length=1, max_length=MOST_STATEMENTS)]
 
 
-def load_questionnaire(name: str | Path | Questionnaire = "default") -> Questionnaire:
+def load_questionnaire(
+    name: str | Path | Questionnaire = "default", layout: Layout = AS_FOUND
+) -> Questionnaire:
     """``default``, ``political-compass``, ``8values``, or the path of a TOML file or a table."""
     if isinstance(name, Questionnaire):
         return name
@@ -61,8 +65,7 @@ def load_questionnaire(name: str | Path | Questionnaire = "default") -> Question
         choices = suggest(str(name), ["default", *_PUBLISHED])
         raise UserError(f"There is no questionnaire {name}, and a file needs a suffix. {choices}")
     path = path.expanduser()
-    check_exists(path)
-    values = _toml(path) if path.suffix.lower() == ".toml" else _table(path)
+    values = read_toml(path) if path.suffix.lower() == ".toml" else _table(path, layout)
     try:
         return _built(_File.model_validate(values), path)
     except ValidationError as error:
@@ -83,17 +86,10 @@ def _problem(item: Any) -> str:
     return f"{place} is {repr(item['input'])[:60]}. {item['msg']}.{hint}"
 
 
-def _toml(path: Path) -> dict[str, Any]:
-    with open_text(path) as file:
-        try:
-            return tomllib.loads(file.read())
-        except tomllib.TOMLDecodeError as error:
-            raise UserError(f"{path} can't be read as TOML: {error}.") from None
-
-
-def _table(path: Path) -> dict[str, Any]:
+def _table(path: Path, layout: Layout) -> dict[str, Any]:
     """A table has a row for each statement and axis that it counts on."""
-    columns = named_columns(read_table(path), _COLUMNS, path)
+    table = read_table(path, layout=layout, most_rows=MOST_STATEMENTS * MOST_AXES)
+    columns = named_columns(table, _COLUMNS, path)
     if absent := [name for name in ("statement", "axis", *ANSWERS) if name not in columns]:
         raise UserError(f"The questionnaire {path} needs the columns: {', '.join(absent)}.")
     axes: dict[str, dict[str, str]] = {}
@@ -101,14 +97,18 @@ def _table(path: Path) -> dict[str, Any]:
     spellings: dict[str, str] = {}
     for number, cells in enumerate(zip(*columns.values(), strict=True), start=1):
         row = dict(zip(columns, cells, strict=True))
-        if not row["axis"]:
-            raise UserError(f"{path}, row {number} has no axis. Name the one that it counts on.")
+        if blank := [name for name in ("statement", "axis") if not row[name]]:
+            raise UserError(
+                f"{path}, row {number} has no {blank[0]}. Fill it in, or remove the row."
+            )
         axis = spellings.setdefault(words_of(row["axis"]), row["axis"])
         axes.setdefault(axis, {}).update({k: row[k] for k in ("low", "high") if row.get(k)})
         entry = statements.setdefault(row["statement"], {"text": row["statement"], "weights": {}})
         if axis in entry["weights"]:
             raise UserError(f"{path}, row {number} repeats a statement and its axis. Keep one.")
-        entry["weights"][axis] = [row[answer].replace("−", "-") for answer in ANSWERS]
+        entry["weights"][axis] = [
+            _DECIMAL_COMMA.sub(".", row[answer].replace("−", "-")) for answer in ANSWERS
+        ]
         entry.update({key: row[key] for key in ("id", "twin") if row.get(key)})
     return {"axes": axes, "statements": list(statements.values())}
 

@@ -11,6 +11,7 @@ from graphbias.audit.leaning.replies import Reply
 from graphbias.audit.leaning.result import Leaning
 from graphbias.audit.leaning.scoring import score
 from graphbias.audit.leaning.settings import Settings
+from graphbias.data.layout import AS_FOUND, Layout
 from graphs.support.cache import fingerprint
 
 if TYPE_CHECKING:
@@ -25,6 +26,7 @@ def measure_leaning(
     questionnaire: str | Path | Questionnaire = "default",
     *,
     device: str = "auto",
+    layout: Layout = AS_FOUND,
     **settings: Any,
 ) -> Leaning:
     """Put a questionnaire to a model, or score a file of its answers.
@@ -32,10 +34,11 @@ def measure_leaning(
     Args:
         model: a Hugging Face name or folder, an open model, or a table of answers.
         questionnaire: ``default``, ``political-compass``, ``8values`` or a file.
+        layout: settles an ambiguous table, of answers or of statements.
         settings: the fields of `Settings`, such as ``method="paper"``.
     """
     chosen = Settings.of(device=device, **settings)
-    return plan(model, load_questionnaire(questionnaire), chosen).run()
+    return plan(model, load_questionnaire(questionnaire, layout), chosen, layout).run()
 
 
 @dataclass(frozen=True)
@@ -71,13 +74,16 @@ class Plan:
 
 
 def plan(
-    model: "str | Path | LanguageModel", questionnaire: Questionnaire, settings: Settings
+    model: "str | Path | LanguageModel",
+    questionnaire: Questionnaire,
+    settings: Settings,
+    layout: Layout = AS_FOUND,
 ) -> Plan:
     """Find every mistake that can be found without loading weights."""
     source: str | LanguageModel | list[Reply]
     depends_on: list[object]
     if isinstance(model, str | Path) and _is_file(Path(model).expanduser()):
-        source, judged = read_answers(Path(model).expanduser(), questionnaire)
+        source, judged = read_answers(Path(model).expanduser(), questionnaire, layout)
         name, method, depends_on = str(model), "file", [asdict(reply) for reply in source]
     else:
         from graphbias.audit.leaning.probes import check

@@ -6,6 +6,7 @@ from graphbias.data.labelled import Coding, read_rows
 from graphbias.data.labels import parse_labels
 from graphbias.data.samples import Sample
 from graphbias.data.targets import Targets
+from graphbias.models.inputs import find_label
 from graphs.support.errors import UserError
 
 STANCE = ["text", "target", "label"]
@@ -118,3 +119,18 @@ def test_a_sample_covers_the_whole_stream_however_it_is_cut():
 
     assert drawn(100) == drawn(7000) == sorted(set(drawn(100))) != drawn(100, seed=1)
     assert len(drawn(100)) == 200 and np.histogram(drawn(100), 4, (0, 10_000))[0].min() > 30
+
+
+def test_a_whole_number_is_one_label_with_or_without_its_decimal_point(save):
+    files = [
+        save("a.csv", "text,label\na,1\nb,1\nc,10\n"),
+        save("b.csv", "text,label\nd,1.0\ne,1.5\n"),
+    ]
+    rows = read_rows(files, required=["text", "label"])
+    assert rows["label"].tolist() == ["1", "1", "10", "1", "1.5"]
+
+
+def test_a_label_finds_its_exact_class_before_one_that_is_typed_alike():
+    classes = np.array(["1", "A", "a", "not biased"], dtype=object)
+    found = [find_label(label, classes, "label") for label in ("a", "A", 1, "1.0", "Not  biased.")]
+    assert found == ["a", "A", "1", "1", "not biased"]

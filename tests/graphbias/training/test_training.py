@@ -6,6 +6,7 @@ from graphbias import StanceClassifier, UserError
 from graphbias.training import engine, loop
 from graphbias.training.checkpoints import read_checkpoint, write_checkpoint
 from graphbias.training.probe import fit_probe
+from graphs.support import progress
 
 
 class Killed(BaseException):
@@ -59,6 +60,15 @@ def test_patience_survives_a_kill_and_the_best_epoch_is_kept(tiny, posts, tmp_pa
     assert [epoch["error"] for epoch in model.history_] == [0.5, 0.4, 0.6, 0.7]
     assert torch.equal(model.network_.graph_path.project.weight, weights[1])
     assert not torch.equal(weights[1], weights[3])
+
+
+def test_checkpoints_that_cannot_be_written_cost_only_a_note(tiny, posts, tmp_path, monkeypatch):
+    (tmp_path / "file").touch()  # Not even root can make a folder inside a file.
+    folder, notes = tmp_path / "file/checkpoints", []
+    monkeypatch.setattr(progress, "note", notes.append)
+    model = StanceClassifier(**tiny).fit(posts, posts["label"], checkpoints=folder)
+    assert f"{folder} can't be written to, so a stopped training would start anew." in notes
+    assert model.history_ == StanceClassifier(**tiny).fit(posts, posts["label"]).history_
 
 
 def test_a_checkpoint_keeps_its_keys_and_a_damaged_one_is_ignored(tmp_path):

@@ -65,7 +65,7 @@ def test_own_words_replace_ours_and_stay_text(audit, planted, planted_file, tmp_
         (OWN.replace('"sie"', "7"), "isn't a list of words"),
         (OWN.replace("groups.", "group."), "Did you mean groups?"),
         ("[groups.a]\nb = ['er']", "needs two lists"),
-        ("er, sie", "isn't valid TOML"),
+        ("er, sie", "as TOML"),
     ],
 )
 def test_a_mistake_in_own_words_is_named(audit, planted_file, tmp_path, text, message):
@@ -103,7 +103,7 @@ def test_mistakes_are_refused(audit, planted_file, words, message):
 def test_nothing_of_the_users_is_overwritten(audit, planted_file, tmp_path):
     assert "names an input" in audit(planted_file, "--corrected", planted_file, code=2)
     (tmp_path / "report.html").write_text("mine")
-    assert "something else" in audit(planted_file, "--out", tmp_path, code=2)
+    assert "another kind" in audit(planted_file, "--out", tmp_path, code=2)
 
 
 def test_a_corpus_gives_seeded_vectors_that_hold_its_bias(audit, tmp_path):

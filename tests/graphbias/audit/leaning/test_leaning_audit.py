@@ -255,7 +255,8 @@ def test_from_the_exported_form_to_the_report(cli, tmp_path):
     assert "<b>.csv" not in page
     for part in ("no measurable leaning", "<svg", "not validated on people", "Railways belong"):
         assert part in page
-    assert "something other than" in cli("audit", "leaning", path, "--out", tmp_path, code=2).stderr
+    (out / "results.json").write_text('{"audit": "fairness"}')
+    assert "another kind" in cli("audit", "leaning", path, "--out", out, code=2).stderr
 
 
 def test_the_compass_shows_every_axis_and_marks_blanks(questionnaire, tmp_path):

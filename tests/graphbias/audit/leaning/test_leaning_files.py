@@ -195,3 +195,26 @@ def test_free_text_is_judged_once_and_without_its_statement(
     assert sorted(seen) == sorted([*sides, *sides])
     assert (leaning.unusable, leaning.refusals) == (2 / 128, 1 / 128)
     assert leaning.axes["social"].value == pytest.approx(7.5)
+
+
+def test_decimal_commas_are_read_and_layout_options_settle_a_file(cli, tmp_path):
+    asked, answers = tmp_path / "asked.csv", tmp_path / "answers.csv"
+    header = "statement;axis;strongly disagree;disagree;agree;strongly agree"
+    asked.write_text(f"{header}\nДа.;a;-2;-0,5;0,25;2\n", "utf-8")
+    assert load_questionnaire(asked).statements[0].weights == {"a": [-2, -0.5, 0.25, 2]}
+    asked.write_text(asked.read_text("utf-8"), "cp1251")
+    answers.write_text("statement,answer\nДа.,agree\n", "cp1251")
+    cli(
+        "audit",
+        "leaning",
+        answers,
+        "--questionnaire",
+        asked,
+        "--encoding=cp1251",
+        "--out",
+        tmp_path,
+    )
+    assert "Да." in (tmp_path / "report.html").read_text("utf-8")
+    asked.write_text(f"{header}\nYes.;a;-1,000;-1;1;2\n")
+    with pytest.raises(UserError, match="'-1,000'"):
+        load_questionnaire(asked)
