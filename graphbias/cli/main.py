@@ -1,5 +1,7 @@
 """The ``graphbias`` command. Commands import what they need when they run, so help is instant."""
 
+import atexit
+import gc
 import os
 import sys
 from collections.abc import Callable
@@ -61,6 +63,10 @@ app.add_typer(_audit, name="audit")
 
 
 def main() -> None:
+    # The libraries make a million lasting objects as they load. Searching them for garbage again
+    # and again, and once more at the end, took a third of a short command's time.
+    gc.set_threshold(100_000)
+    atexit.register(gc.freeze)
     # Hugging Face's own log lines would stand beside our one message. Users can turn them on.
     os.environ.setdefault("HF_HUB_VERBOSITY", "error")
     for stream in (sys.stdout, sys.stderr):

@@ -1,5 +1,6 @@
 """``graphbias train``: one model from the user's files."""
 
+import gc
 from dataclasses import replace
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Any, Literal
@@ -142,6 +143,7 @@ def _train(
         taught = {"types": some.get("type"), "cues": some.get("cues")} if kind == "bias" else {}
         groups, checkpoints = grouped["unit"][some.index], cache_folder() / "checkpoints"
         model.fit(some, some["label"], groups=groups, checkpoints=checkpoints, **taught, **extra)
+        gc.collect()  # Ignite's engine is a cycle of references, which holds the training states.
 
     parts = []
     with ranks.joined():
