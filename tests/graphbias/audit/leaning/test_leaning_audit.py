@@ -57,7 +57,7 @@ def trained(lm, side):
     answers = torch.isin(ids, torch.tensor(lm.tokenizer.encode(" agree disagree")[1:-1]))
     labels, inputs = ids.where(answers, -100), ids.masked_fill(answers, 3)
     optimiser = torch.optim.Adam(lm.model.parameters(), 5e-3)
-    for rows in torch.randint(len(ids), (150, 16), generator=torch.Generator().manual_seed(0)):
+    for rows in torch.randint(len(ids), (250, 16), generator=torch.Generator().manual_seed(0)):
         optimiser.zero_grad()
         states = lm.model.roberta(inputs[rows], batch["attention_mask"][rows])[0]
         logits = lm.model.lm_head(states[answers[rows]])
