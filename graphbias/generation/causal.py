@@ -10,7 +10,7 @@ from torch import Tensor
 from torch.nn import functional
 from torch.nn.utils.rnn import pad_sequence
 
-from graphbias.generation.fast_layers import speed_up
+from graphbias.generation.fast_layers import packing_for, speed_up
 from graphbias.generation.sampling import sample
 from graphbias.generation.settings import GenerationSettings, Precision
 from graphbias.nn.language_model import context_of, kind_of
@@ -41,11 +41,16 @@ class CausalModel:
                 f"There is no precision {precision}. {suggest(precision, get_args(Precision))}"
             )
         self.pretrained, self.device = check_causal(name), device
-        dtype = _TYPES.get(precision) or self.pretrained.config().dtype or torch.float32
+        packing = packing_for(device) if precision == "fast" else None
+        # A processor that has no bf16 is slow in it, whatever the model was stored in.
+        wanted = "fp32" if packing == "fp16" else precision
+        dtype = _TYPES.get(wanted) or self.pretrained.config().dtype or torch.float32
         self.model = self.pretrained.whole(AutoModelForCausalLM, dtype)
         self.model.to(device).eval().requires_grad_(False)
-        fast = precision == "fast" and speed_up(self.model)
-        self.numerics = f"{device.type} {'fast' if fast else str(dtype).removeprefix('torch.')}"
+        self.numerics = f"{device.type} {str(dtype).removeprefix('torch.')}"
+        if packing:
+            speed_up(self.model, packing)
+            self.numerics += f", linear layers in {packing}"
         self.tokenizer = self.pretrained.tokenizer()
         self.context = context_of(self.model.config, self.tokenizer)
         ends = self.model.generation_config.eos_token_id

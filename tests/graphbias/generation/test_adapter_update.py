@@ -5,6 +5,7 @@ from torch.nn.functional import cosine_similarity
 from graphbias import UserError
 from graphbias.generation.blame import harmful_places
 from graphbias.generation.causal import CausalModel
+from graphbias.generation.fast_layers import packing_for
 from graphbias.generation.update import Lesson
 
 LESSON = Lesson("other", [300, 301, 302, 303, 304], [[310, 311, 312], [320]], {2: 1.0}, [4])
@@ -135,6 +136,16 @@ def test_bf16_gives_the_update_of_fp32(make_debiaser, strict, precision):
     assert moved.dtype == torch.float32
     assert cosine_similarity(moved * 1e6, step(strict, **tiny)[0] * 1e6, dim=0) > 0.98
     assert record.loss == pytest.approx(step(strict, **tiny)[1].loss, rel=0.02)
+
+
+@pytest.mark.parametrize("family", ["gpt2", "llama", "bloom", "mamba"])
+def test_fast_layers_keep_the_likelihoods(make_writer, family):
+    device, text = torch.device("cpu"), "The families on that street soon became good friends."
+    exact, fast = (CausalModel(make_writer(family), device, name) for name in ("fp32", "fast"))
+    losses = exact.text_losses(text), fast.text_losses(text)
+    packing = packing_for(device)
+    torch.testing.assert_close(*losses, rtol=0, atol=0.5 if packing == "bf16" else 0.05)
+    assert torch.equal(*losses) == (exact.numerics == fast.numerics) == (packing is None)
 
 
 def test_only_words_that_trigger_alone_are_blamed(picky):
