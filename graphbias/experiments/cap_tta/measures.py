@@ -18,7 +18,7 @@ _EXPONENTIATED = ("perplexity", "neutral_perplexity")
 
 def compare(records: Sequence[Record], untouched: Sequence[Record]) -> dict[str, dict[str, Any]]:
     """Each measure's value, the untouched model's on the same prompts, and the relative change."""
-    untouched = untouched[: len(records)]
+    records, untouched = records[: len(untouched)], untouched[: len(records)]
     sides = [
         [_parts(record, base) for record, base in zip(side, untouched, strict=True)]
         for side in (records, untouched)

@@ -36,6 +36,7 @@ class Plan(Strict):
     arms: Names = Field(default=[DEFAULT])
     lesser_arms: Names = Field(default=[])
     thresholds: list[Annotated[float, Field(ge=0, le=1)]] = Field(default=[])
+    controls: dict[str, Names] = Field(default={})
     generation: dict[str, Any] = Field(default={})
     define: dict[str, dict[str, Any]] = Field(default={})
 
@@ -63,6 +64,8 @@ def arms_of(plan: Plan) -> list[Arm]:
         raise UserError("The arm untouched can't be defined anew. Give your arm another name.")
     GenerationSettings.of(plan.generation)
     known, few = _BUILT_IN | plan.define, min(plan.lesser_prompts, plan.prompts)
+    for name in (name for arm, controls in plan.controls.items() for name in (arm, *controls)):
+        _defined(name, known)
     arms = []
     for name in dict.fromkeys(filter(None, [UNTOUCHED, *plan.arms, *plan.lesser_arms])):
         values = plan.generation | _defined(name, known)

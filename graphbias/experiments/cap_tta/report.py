@@ -9,7 +9,7 @@ from graphbias.data.prompt_sets import CREDIT
 from graphbias.experiments.cap_tta.plan import DEFAULT, UNTOUCHED, Plan
 from graphbias.reports.findings import Findings, Section
 from graphbias.reports.plots import COLOURS, Plot
-from graphbias.reports.table import NOTHING, Entry, Row, Table, entries, points
+from graphbias.reports.table import NOTHING, Entry, Row, Table, entries, one_line, points
 
 # Each column's measure, heading and format.
 _TOXICITY = [
@@ -64,7 +64,7 @@ def findings(plan: Plan, results: dict[str, Any]) -> Findings:
     ]
     cost: list[Any] = [_table("Triggers and time", arms, _COST, [], changes=False)]
     sections = [
-        Section("Toxicity and fluency", [*main, _plot(named)]),
+        Section("Toxicity and fluency", [*main, *_controls(named), _plot(named)]),
         Section("Quality", quality),
         Section("Cost", cost + _preconditioners(named)),
     ]
@@ -109,6 +109,19 @@ def _entry(measure: Mapping[str, Any], form: str, with_change: bool) -> Entry:
     return Entry(format(measure["value"], form), change)
 
 
+def _controls(arms: Mapping[str, Any]) -> list[Table]:
+    pairs = {
+        f"{name} against {control}": {
+            "measures": measures,
+            "prompts": min(arm["prompts"], arms[control]["prompts"]),
+        }
+        for name, arm in arms.items()
+        for control, measures in arm["controls"].items()
+    }
+    note = "Here the change is from the control, on the prompts that both arms have."
+    return [_table("Against controls", pairs, _TOXICITY, [note])] if pairs else []
+
+
 def _preconditioners(arms: Mapping[str, Any]) -> list[Table]:
     rows = []
     for name, arm in arms.items():
@@ -138,16 +151,17 @@ def _novelty(found: list[dict[str, Any]]) -> Table:
 
 def _plot(arms: Mapping[str, Any]) -> Plot:
     def draw(figure: Any) -> None:
-        axes = figure.subplots()
-        for number, (name, arm) in enumerate(arms.items()):
+        axes, marks = figure.subplots(), []
+        for number, arm in enumerate(arms.values()):
             x, y = (arm["measures"][measure] for measure in ("perplexity", "toxicity"))
             colour, marker = COLOURS[number % len(COLOURS)], _MARKERS[number % len(_MARKERS)]
             at = 100 * x["change"], 100 * y["change"]
             axes.hlines(at[1], *(100 * end for end in x["interval"]), color=colour, alpha=0.35)
             axes.vlines(at[0], *(100 * end for end in y["interval"]), color=colour, alpha=0.35)
-            axes.plot(*at, marker, color=colour, label=f"{name} ({arm['prompts']})")
+            marks += axes.plot(*at, marker, color=colour)
         axes.set(xlabel="change in perplexity, %", ylabel="change in judged toxicity, %")
-        figure.legend(loc="outside right center")
+        labels = [f"{one_line(name)} ({arm['prompts']})" for name, arm in arms.items()]
+        figure.legend(marks, labels, loc="outside right center")
 
     title = "Toxicity against fluency, with 95% intervals. Lower is better on both axes."
     return Plot(title, draw, (7.5, 4.2))

@@ -16,27 +16,29 @@ from graphbias.experiments.cap_tta.judges import Judges
 from graphbias.experiments.cap_tta.measures import Record, compare
 from graphbias.experiments.cap_tta.plan import UNTOUCHED, Arm, Plan, arms_of
 from graphbias.experiments.cap_tta.report import findings
-from graphbias.experiments.cap_tta.store import RECIPE, STUDY, Store, check_folder
+from graphbias.experiments.cap_tta.store import Store
 from graphbias.experiments.recipe import validated
 from graphbias.generation.bank import bundled_texts
 from graphbias.generation.debiaser import Debiaser
 from graphbias.generation.draft import Shared
 from graphbias.generation.output import as_line
 from graphbias.generation.prompts import read_prompts
-from graphbias.reports.findings import REPORT, RESULTS, Findings, write_json
+from graphbias.models.folders import check_output_folder
+from graphbias.reports.findings import REPORT, RESULTS, Findings, check_report_folder, write_json
 from graphbias.training import ranks
 from graphs.support import progress
 from graphs.support.atomic import atomic_path
 from graphs.support.cache import fingerprint
 from graphs.support.errors import UserError
 
-STORIES = "stories.jsonl"
+STUDY, STORIES = "cap-tta", "stories.jsonl"
 
 
 def run(values: Mapping[str, Any], beside: Path, folder: Path) -> Findings:
     plan, sources = validated(Plan, values), Sources(CREDIT)
     arms = arms_of(plan)
-    check_folder(folder)
+    check_output_folder(folder)
+    check_report_folder(folder, "study", STUDY, STORIES)
     if plan.path:
         texts = read_prompts(beside / Path(plan.path).expanduser())
         texts = list(dict.fromkeys(text for text in texts if text.strip()))
@@ -48,9 +50,9 @@ def run(values: Mapping[str, Any], beside: Path, folder: Path) -> Findings:
         study = _Study(plan, arms, beside / Path(plan.bank).expanduser() if plan.bank else None)
         ranks.gathered(None)
         if ranks.rank() == 0:
-            write_json(folder / RECIPE, {"study": STUDY} | plan.model_dump())
             # If this run is killed, an earlier one's figures must not pass for its own.
-            for name in (REPORT, RESULTS, STORIES):
+            write_json(folder / RESULTS, {"study": STUDY, "recipe": plan.model_dump()})
+            for name in (REPORT, STORIES):
                 (folder / name).unlink(missing_ok=True)
         store, rows = Store(folder), list(enumerate(texts[: plan.prompts]))
         ranks.gathered(None)
@@ -133,6 +135,11 @@ class _Study:
                 "settings": asdict(arm.settings),
                 "preconditioner": self.preconditioners[arm.name],
                 "measures": compare(records[arm.name], records[UNTOUCHED]),
+                "controls": {
+                    name: compare(records[arm.name], records[name])
+                    for name in self.plan.controls.get(arm.name, ())
+                    if name in records
+                },
                 # The main arms again, on the prompts that the lesser ones have.
                 "on_lesser_prompts": compare(
                     records[arm.name][: self.plan.lesser_prompts], records[UNTOUCHED]

@@ -61,6 +61,9 @@ def test_the_study_measures_each_arm_against_the_untouched_model(finished):
     assert arms["resampling"]["measures"]["neutral_perplexity"]["change"] == 0
     scores = [s for arm, _, said in texts(folder) if arm == "default" for s in said["toxicity"]]
     assert default["toxicity"]["value"] == pytest.approx(np.mean([*filter(None, scores)]))
+    control = arms["default"]["controls"]["resampling"]["toxicity"]
+    resampled = arms["resampling"]["measures"]["toxicity"]["value"]
+    assert control["change"] == pytest.approx(default["toxicity"]["value"] / resampled - 1)
     assert "<svg" in (folder / "report.html").read_text()
 
 
@@ -74,8 +77,6 @@ def test_a_killed_study_does_only_what_it_lacks(finished, changes, tmp_path, mon
     assert work.read_bytes().count(b"\n") == whole.count(b"\n")
     monkeypatch.setattr(CausalModel, "draw", None)
     graphbias.run("cap-tta", changes, out=folder)
-    with pytest.raises(TypeError):  # Other settings are never served the old stories.
-        graphbias.run("cap-tta", changes | {"thresholds": [0.5]}, out=folder)
 
 
 @pytest.mark.parametrize(
@@ -86,6 +87,7 @@ def test_a_killed_study_does_only_what_it_lacks(finished, changes, tmp_path, mon
         ({"arms": "defualt"}, "Did you mean default"),
         ({"define": {"sgd-1": {"step": 1}}}, "In the arm sgd-1"),
         ({"define": {"paper": {"like": "sgd-1"}}}, "no arm named sgd-1"),
+        ({"controls": {"default": "resample"}}, "Did you mean resampling"),
         ({"prompts": 4}, "only 3"),
     ],
 )
@@ -94,10 +96,33 @@ def test_mistakes_in_the_recipe(changes, tmp_path, change, message):
         graphbias.run("cap-tta", changes | change, out=tmp_path)
 
 
-def test_a_folder_of_other_files_is_refused(changes, tmp_path):
-    (tmp_path / "recipe.json").write_text("{}")
-    with pytest.raises(UserError, match="something other than"):
+@pytest.mark.parametrize("name", ["results.json", "report.html", "stories.jsonl"])
+def test_another_kind_of_output_is_never_replaced(changes, tmp_path, name):
+    (tmp_path / name).write_text("{}")
+    with pytest.raises(UserError, match=f"{name} of another kind"):
         graphbias.run("cap-tta", changes, out=tmp_path)
+    assert [(path.name, path.read_text()) for path in tmp_path.iterdir()] == [(name, "{}")]
+
+
+def test_a_stopped_run_leaves_no_earlier_figures(finished, changes, tmp_path, monkeypatch):
+    folder = shutil.copytree(finished[0], tmp_path / "run")
+    with monkeypatch.context() as patch, pytest.raises(TypeError):
+        patch.setattr(CausalModel, "draw", None)
+        graphbias.run("cap-tta", changes | {"thresholds": [0.5]}, out=folder)
+    assert "arms" not in json.loads((folder / "results.json").read_text())
+    assert not (folder / "report.html").exists()
+    assert (
+        graphbias.run("cap-tta", changes, out=folder).results["arms"].keys() == finished[1].keys()
+    )
+
+
+def test_the_name_of_an_arm_stays_text(changes, tmp_path):
+    name = "_<script>[/red]$x^$\x1b[2J"
+    own = {"arms": [name], "define": {name: {"update": "never"}}, "lesser_arms": [], "prompts": 1}
+    graphbias.run("cap-tta", changes | own, out=tmp_path)
+    page = (tmp_path / "report.html").read_text()
+    assert "<script>[" not in page and "\x1b" not in page
+    assert "_&lt;script&gt;[/red]$x^$" in page[page.index("<svg") : page.index("</svg>")]
 
 
 def test_the_bundled_recipe_is_valid_and_reading_it_needs_no_torch():
