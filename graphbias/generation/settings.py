@@ -32,7 +32,7 @@ class UpdateSettings:
     learning_rate: Positive = 100.0
     clip: Positive = 1.0
     max_step: Positive | Literal["none"] = "none"
-    max_drift: Positive | Literal["none"] = 3e-4
+    max_drift: Positive | Literal["none"] = 2e-4
 
     relative: bool = True
     damping: Positive = 0.1
