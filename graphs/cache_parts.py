@@ -13,6 +13,7 @@ from graphs.support.cache import cache_folder, empty_values, values_file
 from graphs.support.downloads import fetched_files, receipt
 
 _BY_DIGEST = re.compile(r"[0-9a-f]{16,64}\.(safetensors|bin)")
+_JOURNAL = re.compile(r"predicting-[0-9a-f]{24}")
 
 
 def cache_sizes() -> dict[str, int]:
@@ -23,6 +24,7 @@ def cache_sizes() -> dict[str, int]:
         "parsers": _parsers(),
         "word vectors for recipes": _by_digest("vectors"),
         "training checkpoints": _by_digest("checkpoints"),
+        "stopped predictions": _journals(),
         "unfinished files": [path for folder in _folders() for path in scratch_in(folder)],
     }
     return {name: sum(map(size_of, paths)) for name, paths in parts.items()}
@@ -32,7 +34,8 @@ def clear_cache() -> list[Path]:
     """Give the space back. Returns what was kept because a running process uses it."""
     kept = [] if empty_values() else [values_file()]
     fetched = fetched_files()
-    for path in [*fetched, *_parsers(), *_by_digest("vectors"), *_by_digest("checkpoints")]:
+    computed = [*_by_digest("vectors"), *_by_digest("checkpoints"), *_journals()]
+    for path in [*fetched, *_parsers(), *computed]:
         if not _removed(path):
             kept.append(path)
         elif path in fetched:
@@ -54,7 +57,9 @@ def size_of(path: Path) -> int:
 
 def _removed(path: Path) -> bool:
     # Without its config.cfg a parser counts as missing, so a clearing that is cut short is safe.
-    first = path / "config.cfg" if path.is_dir() else path
+    first = path
+    if path.is_dir():
+        first = path / ("lock" if _JOURNAL.fullmatch(path.name) else "config.cfg")
     locks.release(first)
     with suppress(FileNotFoundError), locks.unused(first, if_unknown=True) as free:
         if not free:
@@ -68,6 +73,10 @@ def _removed(path: Path) -> bool:
 def _parsers() -> list[Path]:
     found = (cache_folder() / "pipelines").glob("*-[0-9].[0-9]*")
     return [p for p in found if p.name.partition("-")[0] in PINNED_SHA256 and not p.is_symlink()]
+
+
+def _journals() -> list[Path]:
+    return [path for path in cache_folder().glob("predicting-*") if _JOURNAL.fullmatch(path.name)]
 
 
 def _by_digest(folder: str) -> list[Path]:

@@ -1,8 +1,11 @@
+import pytest
 import typer
 from huggingface_hub import constants
 from typer.testing import CliRunner
 
 from graphbias.cli.cache import cache
+from graphbias.models.journal import open_journal
+from graphs.cache_parts import cache_sizes, clear_cache
 from graphs.support.cache import Cache
 
 
@@ -20,3 +23,14 @@ def test_the_size_is_shown_and_cleared_but_models_stay(empty_cache, tmp_path, mo
     assert "2.0 MB" in shown and f"0.3 MB in {tmp_path}" in shown and Cache().get_many(["a"])
     assert "Freed 2.0 MB" in CliRunner().invoke(app, ["--clear"]).stderr
     assert model.exists() and not Cache().get_many(["a"])
+
+
+def test_a_prediction_to_standard_output_is_cleared_once_it_has_stopped(empty_cache):
+    with pytest.raises(KeyboardInterrupt), open_journal(None, "job"):
+        (folder,) = empty_cache.glob("predicting-*")
+        for file in folder.iterdir():
+            file.write_bytes(b"steps")
+        assert clear_cache() == [folder]
+        raise KeyboardInterrupt
+    assert cache_sizes()["stopped predictions"] > 0
+    assert clear_cache() == [] and not folder.exists()
