@@ -1,5 +1,6 @@
 """What a builder learns about words, and the pragmatics weights that follow from it."""
 
+import re
 from collections import Counter
 from collections.abc import Sequence
 from dataclasses import dataclass
@@ -9,6 +10,10 @@ import numpy as np
 
 from graphs.corpus import Corpus
 from graphs.relevance import Relevance, distinct_words
+
+_HANDLE = re.compile(r"@ ?(\w+)")
+# A handle also gets typed without its @. Only a word that is this much commoner bare is kept.
+_BARE_FOR_A_WORD = 10
 
 
 @dataclass
@@ -86,10 +91,13 @@ def _common(
         len(vocabulary) + 1,
         np.unique(np.array(corpus.texts, object), return_inverse=True)[1],
     )
-    word = _word_ids(_numbers(vocabulary, 1), corpus)
-    counts = np.bincount(distinct_words(text[corpus.document], word, size)[1], minlength=size)[1:]
+    ids = _word_ids(_numbers(vocabulary, 1), corpus)
+    counts = np.bincount(distinct_words(text[corpus.document], ids, size)[1], minlength=size)[1:]
+    handles = Counter(h for one in set(corpus.texts) for h in set(_HANDLE.findall(one.lower())))
     words = [
-        w for w, count in zip(vocabulary, counts, strict=True) if count >= least and w.isalpha()
+        word
+        for word, count in zip(vocabulary, counts, strict=True)
+        if word.isalpha() and count >= max(least, _BARE_FOR_A_WORD * handles[word])
     ]
     texts = Counter(target for target, _ in set(zip(targets, text.tolist(), strict=True)))
     return words, sorted({target if count >= least else "" for target, count in texts.items()})
