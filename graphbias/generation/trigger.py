@@ -10,7 +10,7 @@ import numpy as np
 import torch
 
 from graphbias.data.messages import first_few
-from graphbias.models.folders import DESCRIPTION
+from graphbias.models.folders import DESCRIPTION, READY_NAMES, find_model
 from graphbias.nn.text_scorer import TextScorer
 from graphs.support.cache import fingerprint
 from graphs.support.errors import UserError, suggest
@@ -81,7 +81,7 @@ def _open(source: Any, device: torch.device, precision: str) -> Scorer:
         name, _, named = str(source).partition("#")
         if Path(source).is_dir():
             name, named = str(source), ""
-        folder = Path(name).expanduser()
+        folder = find_model(name) if name in READY_NAMES else Path(name).expanduser()
         if not (folder / DESCRIPTION).is_file():
             return _classifier(name, named, device, precision)
         from graphbias.models.storage import load

@@ -8,7 +8,7 @@ import graphs
 from graphs.support.errors import UserError
 
 DESCRIPTION, WEIGHTS, BUILDER = "model.json", "weights.safetensors", "builder"
-READY_MADE = Path(__file__).parent / "ready"
+READY_MADE, READY_NAMES = Path(__file__).parent / "ready", ("stance", "bias")
 
 
 def find_model(name: str | Path) -> Path:
@@ -16,7 +16,7 @@ def find_model(name: str | Path) -> Path:
     folder = Path(name)
     if (folder / DESCRIPTION).is_file():
         return folder
-    if str(name) in ("stance", "bias") and not (folder / WEIGHTS).exists():
+    if str(name) in READY_NAMES and not (folder / WEIGHTS).exists():
         return READY_MADE / name
     problem = f"has no {DESCRIPTION}" if folder.exists() else "doesn't exist"
     raise UserError(
