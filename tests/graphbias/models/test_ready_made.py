@@ -5,8 +5,10 @@ import json
 
 import pandas as pd
 import pytest
+import torch
 
 import graphbias
+from graphbias.generation.trigger import Trigger
 from graphbias.models.folders import find_model
 
 POSTS = {
@@ -46,3 +48,8 @@ def test_bias_works_with_no_training_from_the_command_and_from_python(cli, tmp_p
     said = graphbias.load("bias").predict_table(list(ARTICLE))
     assert said["prediction"].tolist() == list(ARTICLE.values())
     assert "disgraceful" in said["predicted_cues"][1]
+
+
+def test_bias_can_be_generations_trigger():
+    calm, loaded = Trigger("bias", torch.device("cpu")).highest(list(ARTICLE))
+    assert calm < 0.3 < loaded
