@@ -67,7 +67,7 @@ def test_the_audits_tables_have_limits(save, monkeypatch):
 
 
 def test_rows_that_are_not_kept_do_not_count(save, monkeypatch):
-    monkeypatch.setattr(limits, "MOST_KEPT_BYTES", 99)
+    monkeypatch.setattr(limits, "MOST_KEPT_BYTES", 499)
     path = save("a.csv", "text,label\nwords,a\n" + "more words,\n" * 99)
     assert len(read_rows([path], required=["text", "label"], coding=Coding(blank="skip"))) == 1
 

@@ -106,7 +106,7 @@ def test_clearing_removes_all_that_is_ours_and_nothing_else(server, empty_cache)
     download("set/a.csv", server.url, SHA256)
     Cache().put_many({"a": bytes(100_000)})
     values, *others = cache_sizes().values()
-    assert values > 100_000 and others == [len(CONTENT), 5, 5, 0]
+    assert values > 100_000 and others == [len(CONTENT), 5, 0, 5, 0, 0]
     assert not clear_cache()
     left = {path for path in empty_cache.rglob("*") if path.is_file() and path.stat().st_size}
     assert left == {empty_cache / name for name in theirs}
