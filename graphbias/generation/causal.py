@@ -14,6 +14,7 @@ from graphbias.generation.fast_layers import packing_for, speed_up
 from graphbias.generation.sampling import sample
 from graphbias.generation.settings import GenerationSettings, Precision
 from graphbias.nn.language_model import context_of, kind_of
+from graphbias.nn.precision import fastest_precision
 from graphbias.nn.pretrained import Pretrained
 from graphs.support.errors import UserError, suggest
 
@@ -31,7 +32,7 @@ class Draw:
 
 
 class CausalModel:
-    """The weights are frozen, and by default are in the type that they were stored in."""
+    """The weights are frozen, and by default keep their stored type where the device has it."""
 
     def __init__(self, name: str, device: torch.device, precision: str = "stored") -> None:
         from transformers import AutoModelForCausalLM
@@ -42,9 +43,10 @@ class CausalModel:
             )
         self.pretrained, self.device = check_causal(name), device
         packing = packing_for(device) if precision == "fast" else None
-        # A processor that has no bf16 is slow in it, whatever the model was stored in.
-        wanted = "fp32" if packing == "fp16" else precision
-        dtype = _TYPES.get(wanted) or self.pretrained.config().dtype or torch.float32
+        # On a processor without bf16, a gradient in 16 bits takes some 50 times as long.
+        widened = device.type == "cpu" and fastest_precision(device, int8=False) == "fp32"
+        stored = None if widened else self.pretrained.config().dtype
+        dtype = _TYPES.get(precision) or stored or torch.float32
         self.model = self.pretrained.whole(AutoModelForCausalLM, dtype)
         self.model.to(device).eval().requires_grad_(False)
         self.numerics = f"{device.type} {str(dtype).removeprefix('torch.')}"

@@ -5,7 +5,7 @@ import torch
 from transformers import AutoModelForCausalLM, AutoTokenizer, TopPLogitsWarper
 
 from graphbias import UserError
-from graphbias.generation import Debiaser
+from graphbias.generation import Debiaser, causal
 from graphbias.generation.sampling import sample
 
 PROMPTS = ["The two sides agreed", "She said that", "It was a quiet", "They went back"]
@@ -51,6 +51,20 @@ def test_without_a_trigger_the_output_is_that_of_generate(
         story = debiaser.write(prompt)
         assert tokens(story) == generated(model, ids, story.seed, 18, **sampling)
         assert story.text == tokenizer.decode(tokens(story)).rstrip("\ufffd")
+
+
+@pytest.mark.parametrize(
+    ("fastest", "precision", "expected"),
+    [("bf16", "stored", "bfloat16"), ("fp32", "stored", "float32"), ("fp32", "bf16", "bfloat16")],
+)
+def test_a_model_stored_in_bf16_is_widened_where_that_is_slow(
+    make_writer, tmp_path, monkeypatch, fastest, precision, expected
+):
+    AutoModelForCausalLM.from_pretrained(make_writer()).bfloat16().save_pretrained(tmp_path)
+    AutoTokenizer.from_pretrained(make_writer()).save_pretrained(tmp_path)
+    monkeypatch.setattr(causal, "fastest_precision", lambda device, int8: fastest)
+    model = causal.CausalModel(str(tmp_path), torch.device("cpu"), precision)
+    assert model.model.dtype == getattr(torch, expected)
 
 
 def test_the_nucleus_is_that_of_transformers_even_among_ties():
