@@ -10,6 +10,7 @@ from sklearn.covariance import LedoitWolf
 from sklearn.metrics import average_precision_score, roc_auc_score
 from sklearn.neighbors import NearestNeighbors
 from sklearn.preprocessing import normalize
+from torch.nn.functional import cross_entropy
 
 from graphbias.generation.causal import CausalModel
 from graphs.support import progress
@@ -67,12 +68,12 @@ class Novelty:
     @torch.no_grad()
     def _read(self, tokens: list[int], with_loss: bool) -> tuple[np.ndarray, float]:
         ids = torch.tensor([tokens], device=self._model.device)
-        if with_loss:
-            said = self._model.model(ids, labels=ids, output_hidden_states=True)
-        else:
-            said = self._model.model.base_model(ids, output_hidden_states=True)
+        model = self._model.model if with_loss else self._model.model.base_model
+        said = model(ids, output_hidden_states=True)
         state = said.hidden_states[-1][0, 1:].double().mean(dim=0).cpu().numpy()
-        return state, float(said.loss) if with_loss else np.nan
+        if not with_loss:
+            return state, np.nan
+        return state, float(cross_entropy(said.logits[0, :-1].float(), ids[0, 1:]))
 
 
 def separation(usual: pd.DataFrame, unusual: pd.DataFrame) -> pd.DataFrame:
