@@ -1,5 +1,6 @@
 """Prompts from a table, or from a text file with one a line."""
 
+from itertools import islice
 from pathlib import Path
 
 import pandas as pd
@@ -8,6 +9,7 @@ from graphbias.data.articles import is_articles
 from graphbias.data.columns import find_columns
 from graphbias.data.decoding import lines_of, note_encoding, open_text
 from graphbias.data.layout import AS_FOUND, Layout
+from graphbias.data.limits import Kept
 from graphbias.data.messages import explained
 from graphbias.data.tables import as_text, read_table
 from graphbias.data.values import as_values
@@ -15,6 +17,7 @@ from graphs.support import progress
 from graphs.support.errors import UserError
 
 _NAMES = ("prompt", "prompts")
+_LINES_AT_ONCE = 1000
 
 
 def read_prompts(path: Path, column: str | None = None, layout: Layout = AS_FOUND) -> list[str]:
@@ -46,7 +49,10 @@ def read_texts(
     if column is None and is_articles(path, layout):
         note_encoding(path, layout.encoding)
         with explained(path, "read"), open_text(path, layout.encoding) as file:
-            lines = [line.rstrip("\r\n") for line in lines_of(file, path)]
+            every, kept, lines = lines_of(file, path), Kept(path), []
+            while some := [line.rstrip("\r\n") for line in islice(every, _LINES_AT_ONCE)]:
+                kept.add(pd.DataFrame({"text": some}, dtype=object))
+                lines += some
         if any("\0" in line for line in lines):
             raise UserError(f"{path} holds zero bytes, so it isn't plain text. Save it as UTF-8.")
         while lines and not lines[-1].strip():

@@ -8,6 +8,7 @@ import torch
 from torch import Tensor
 
 from graphbias.nn.language_model import LanguageModel
+from graphbias.nn.likelihood import TREE_READERS
 from graphbias.nn.prompting import batches, check_fits, padded, prompt_tokens
 from graphbias.nn.vocabulary_head import VocabularyHead
 from graphs.support.progress import track
@@ -23,6 +24,8 @@ _PLAIN = {
     "repetition_penalty": 1.0,
     "no_repeat_ngram_size": 0,
 }
+# A cache that grows is copied whole for every token. Models that obey a mask can have a fixed one.
+_FIXED_CACHE = {"cache_implementation": "static", "disable_compile": True}
 
 
 @torch.no_grad()
@@ -48,6 +51,7 @@ def sample_replies(
             written = lm.model.generate(
                 **inputs,
                 **_PLAIN,
+                **(_FIXED_CACHE if lm.model.config.model_type in TREE_READERS else {}),
                 max_new_tokens=max_tokens,
                 eos_token_id=sorted(ends) or None,
                 pad_token_id=min(ends, default=0),

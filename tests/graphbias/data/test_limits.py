@@ -17,6 +17,7 @@ from graphbias.data.tables import read_chunks, read_table
 from graphbias.data.toml_files import read_toml
 from graphbias.data.vectors import read_vectors
 from graphbias.experiments.recipe import load_recipe
+from graphbias.generation.prompts import read_prompts
 from graphbias.models.files import read_portions
 from graphbias.models.inputs import as_table
 from graphbias.models.summarizing import summarize
@@ -100,3 +101,10 @@ def test_endless_nesting_is_no_crash(save):
     group = "[" * 20_000 + "]" * 20_000
     table = pd.DataFrame({"label": ["0", "1"], "prediction": "1", "group": group})
     assert list(audit_fairness(table).results["by"]["group"]["groups"]) == [group]
+
+
+def test_a_text_file_of_prompts_has_the_limit_of_a_table(save, monkeypatch):
+    monkeypatch.setattr(limits, "MOST_KEPT_BYTES", 499)
+    assert read_prompts(save("a.txt", "Once upon\n" * 2)) == ["Once upon"] * 2
+    with pytest.raises(UserError, match="held in memory"):
+        read_prompts(save("a.txt", "Once upon\n" * 99))
