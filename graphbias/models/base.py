@@ -169,16 +169,21 @@ class GraphEstimator(ClassifierMixin, BaseEstimator):
     def _collate(self, examples: Sequence[HeteroData]) -> Batch:
         return collate(examples, self.reader_.device)
 
-    def _batches(self, examples: Sequence[HeteroData]) -> Iterator[tuple[slice, Batch]]:
+    def _batches(
+        self, examples: Sequence[HeteroData], singly: bool = False
+    ) -> Iterator[tuple[slice, Batch]]:
         sizes = [len(example["piece"].x) for example in examples]
-        for part in batches_within(sizes, 16 * tile_rows(self.reader_.device)):
+        for part in batches_within(sizes, -1 if singly else 16 * tile_rows(self.reader_.device)):
             yield part, self._collate(examples[part])
 
     @torch.no_grad()
-    def _outputs(self, documents: list[Document], store: bool = False) -> Outputs:
+    def _outputs(
+        self, documents: list[Document], store: bool = False, singly: bool = False
+    ) -> Outputs:
+        """``singly`` gives each document an output of its own. They are still read together."""
         for portion in _portions(documents):
             examples = self.reader_.read(portion, store=store)
-            for part, batch in self._batches(examples):
+            for part, batch in self._batches(examples, singly):
                 yield portion[part], examples[part], self.network_(batch)
 
     def _supervision(

@@ -118,12 +118,14 @@ class StanceClassifier(DocumentClassifier, StanceSettings):
         side = np.array([(name == poles[0]) - (name == poles[1]) for name in names])
         return np.outer(logits @ side / 2, side)
 
-    def _outputs(self, documents: list[Document], store: bool = False) -> Outputs:
+    def _outputs(
+        self, documents: list[Document], store: bool = False, singly: bool = False
+    ) -> Outputs:
         known, settings = set(self.targets_), self.reader_.settings
         transfer = self.transfer
         if transfer == "auto":
             transfer = _LONE_TRANSFER if len(known) == 1 and settings.probe != "none" else 1.0
-        for some, examples, output in super()._outputs(documents, store):
+        for some, examples, output in super()._outputs(documents, store, singly):
             assert output.prior is not None
             share = output.prior.new_tensor([1.0 if d.target in known else transfer for d in some])
             output.logits = output.prior.lerp(output.logits, share[:, None])

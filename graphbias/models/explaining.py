@@ -22,8 +22,8 @@ def explanations(model: Any, portion: Portion, most: int) -> Iterator[Explanatio
     # A stance or text model reads no doc_id, but its pages are still clearer with one.
     names = portion.rows.get(portion.doc_id_column or "doc_id")
     names = [""] * len(portion.rows) if names is None else as_text(names)
-    for document in model._documents(model._table(portion.inputs))[:most]:
-        _, (graph,), output = next(model._outputs([document]))
+    documents = model._documents(model._table(portion.inputs))[:most]
+    for (document,), (graph,), output in model._outputs(documents, singly=True):
         row = document.rows[0]
         name = names[row].strip() or f"Row {portion.rows.index[row] + 1}"
         yield _explain(model, document, graph, output, name)
