@@ -79,14 +79,13 @@ def print_scores(model: Any, rows: "pd.DataFrame", predicted: "pd.Series", major
 
     from graphbias.cli.console import out
     from graphbias.evaluation.metrics import Scheme
-    from graphbias.reports.terminal import score_tables
+    from graphbias.reports.class_tables import prediction_tables
+    from graphbias.reports.terminal import renderables
 
     rows, predicted = rows.reset_index(drop=True), predicted.reset_index(drop=True)
     positive = model.classes_[model.biased_] if model.by_sentence else None
     poles = getattr(model, "favor", None), getattr(model, "against", None)
     scheme = Scheme.of([*model.classes_, *rows["label"]], *poles, positive)
-    tables = score_tables(
-        rows["label"], predicted, scheme, majority=majority, targets=rows.get("target")
-    )
+    tables = prediction_tables(rows["label"], predicted, scheme, majority, rows.get("target"))
     if ranks.rank() == 0:
-        out.print(Group(*tables))
+        out.print(Group(*renderables(tables)))

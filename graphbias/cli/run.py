@@ -53,11 +53,13 @@ def _show(result: "Run", plan: "Recipe") -> None:
     if not ranks.is_first():
         return
     from graphbias.cli.console import out, say
+    from graphbias.evaluation.results import summarise
     from graphbias.experiments.dataset import load_dataset
+    from graphbias.reports.result_tables import run_tables
     from graphbias.reports.row_table import row_table
-    from graphbias.reports.terminal import run_table
+    from graphbias.reports.terminal import renderables
 
-    out.print(run_table(result))
+    out.print(*renderables(run_tables(summarise([result]))), sep="\n")
     if plan.show and (cell := result.cells[0]).finished:
         said = cell.predictions()
         said = said.sample(min(plan.show, len(said)), random_state=0)[["id", "label", "prediction"]]

@@ -13,7 +13,6 @@ from graphbias.data.messages import explained
 from graphbias.data.parquet import parquet_writer
 from graphbias.data.printable import printable
 from graphbias.data.values import as_values, spell, to_json
-from graphbias.data.xlsx import xlsx_writer
 from graphs.support.atomic import atomic_path
 from graphs.support.errors import UserError
 
@@ -119,11 +118,17 @@ def _json_writer(path: Path, *, array: bool) -> Iterator[Write]:
         file.write("\n]\n" if array else "")
 
 
+def _xlsx(path: Path) -> AbstractContextManager[Write]:
+    from graphbias.data.xlsx import xlsx_writer  # openpyxl is slow to import.
+
+    return xlsx_writer(path)
+
+
 _WRITERS: dict[str, Callable[[Path], AbstractContextManager[Write]]] = {
     ".csv": partial(_delimited_writer, delimiter=","),
     ".tsv": partial(_delimited_writer, delimiter="\t"),
     ".jsonl": partial(_json_writer, array=False),
     ".json": partial(_json_writer, array=True),
     ".parquet": parquet_writer,
-    ".xlsx": xlsx_writer,
+    ".xlsx": _xlsx,
 }

@@ -4,39 +4,16 @@ from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 from io import StringIO
 
-import pandas as pd
 import rich.table
 from rich import box
 from rich.cells import cell_len
 from rich.console import Console, ConsoleOptions, Group, RenderableType, RenderResult
 from rich.text import Text
 
-from graphbias.data.runs import Run
-from graphbias.evaluation.metrics import Scheme
-from graphbias.evaluation.results import summarise
-from graphbias.reports.class_tables import prediction_tables
-from graphbias.reports.result_tables import run_tables
 from graphbias.reports.table import Entry, Table, one_line
 
 _GAP = 2
 _LONGEST_WORD = 16
-
-
-def run_table(run: Run, metric: str | None = None) -> RenderableType:
-    """A run's scores by variant and split, and each variant's difference from its controls."""
-    return Group(*renderables(run_tables(summarise([run], metric))))
-
-
-def score_tables(
-    gold: pd.Series,
-    predicted: pd.Series,
-    scheme: Scheme,
-    *,
-    majority: str,
-    targets: pd.Series | None = None,
-) -> list[RenderableType]:
-    """A model's scores beside always predicting ``majority``, by class and by target."""
-    return renderables(prediction_tables(gold, predicted, scheme, majority, targets))
 
 
 def renderables(tables: Iterable[Table]) -> list[RenderableType]:

@@ -5,8 +5,6 @@ import unicodedata
 from collections.abc import Hashable, Iterable
 
 import numpy as np
-from scipy.sparse import coo_array
-from scipy.sparse.csgraph import connected_components
 
 _NOISE = re.compile(r"https?://\S+|[\W_]+")
 
@@ -26,6 +24,9 @@ def split_groups(texts: Iterable[str], documents: Iterable[Hashable] | None = No
     by_text = _numbered(normalise(text) for text in texts)
     if documents is None or not len(by_text):
         return by_text
+    from scipy.sparse import coo_array  # Slow to import, and `normalise` has no need of it.
+    from scipy.sparse.csgraph import connected_components
+
     by_document = _numbered(documents) + by_text.max() + 1
     size = by_document.max() + 1
     links = coo_array((np.ones(len(by_text)), (by_text, by_document)), shape=(size, size))

@@ -2,10 +2,21 @@ import re
 from io import StringIO
 
 import pandas as pd
-from rich.console import Console
+from rich.console import Console, Group
 
 from graphbias.evaluation.metrics import Scheme
-from graphbias.reports.terminal import run_table, score_tables
+from graphbias.evaluation.results import summarise
+from graphbias.reports.class_tables import prediction_tables
+from graphbias.reports.result_tables import run_tables
+from graphbias.reports.terminal import renderables
+
+
+def run_table(run, metric=None):
+    return Group(*renderables(run_tables(summarise([run], metric))))
+
+
+def score_tables(gold, predicted, scheme, *, majority, targets=None):
+    return renderables(prediction_tables(gold, predicted, scheme, majority, targets))
 
 
 def shown(*renderables):
