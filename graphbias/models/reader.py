@@ -51,6 +51,7 @@ class Reader:
                 max_length=settings.max_length,
                 precision=None if settings.precision == "auto" else settings.precision,
                 device=device,
+                with_first=settings.probe == "first+mean",
             )
         if builder is None and settings.graph != "none":
             builder = DocumentGraphBuilder(

@@ -79,8 +79,12 @@ class Encoder:
         max_length: int,
         precision: Precision | None,
         device: torch.device,
+        with_first: bool = True,
     ) -> "Encoder":
-        """``None`` means every layer for ``depth`` or ``tuned``, and the fastest ``precision``."""
+        """``None`` means every layer for ``depth`` or ``tuned``, and the fastest ``precision``.
+
+        ``with_first`` says that the first piece's state is read on its own.
+        """
         config = _config(pretrained)
         depth = min(depth or config.num_hidden_layers, config.num_hidden_layers)
         tuned = depth if tuned is None else min(tuned, depth)
@@ -89,7 +93,7 @@ class Encoder:
         max_length = min(max_length, getattr(config, "max_position_embeddings", 10**6) - 2)
         if not packs:
             precision = "fp32"
-        precision = precision or fastest_precision(device, int8=pretrained.is_measured)
+        precision = precision or fastest_precision(device, int8=pretrained.suits_int8(with_first))
         return cls(
             pretrained, depth, tuned, config.hidden_size, max_length, packs, precision, device
         )

@@ -23,8 +23,11 @@ _PINS = {
     "sentence-transformers/all-MiniLM-L6-v2": "1110a243fdf4706b3f48f1d95db1a4f5529b4d41",
     "unitary/toxic-bert": "4d6c22e74ba2fdd26bc4f7238f50766b045a0d94",
 }
-# These keep their quality in 8 bits.
-_MEASURED_IN_INT8 = ("MoritzLaurer/deberta-v3-base-zeroshot-v2.0", "FacebookAI/roberta-base")
+# These keep their quality in 8 bits. The value says whether their first piece does too.
+_MEASURED_IN_INT8 = {
+    "MoritzLaurer/deberta-v3-base-zeroshot-v2.0": True,
+    "FacebookAI/roberta-base": False,
+}
 _FOLDER = "folder-"
 _VOCABULARIES = ("tokenizer.json", "vocab.txt", "merges.txt", "spm.model", "spiece.model",
                  "sentencepiece.bpe.model", "tokenizer.model")  # fmt: skip
@@ -63,9 +66,11 @@ class Pretrained:
             config = hf_hub_download(name, "config.json", revision=revision)
         return cls(name, Path(config).parent.name)
 
-    @property
-    def is_measured(self) -> bool:
-        return self.revision in (_PINS[name] for name in _MEASURED_IN_INT8)
+    def suits_int8(self, with_first: bool) -> bool:
+        return any(
+            self.revision == _PINS[name] and (first_too or not with_first)
+            for name, first_too in _MEASURED_IN_INT8.items()
+        )
 
     def config(self) -> Any:
         from transformers import AutoConfig

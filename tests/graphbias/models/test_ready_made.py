@@ -10,6 +10,8 @@ import torch
 import graphbias
 from graphbias.generation.trigger import Trigger
 from graphbias.models.folders import find_model
+from graphbias.models.reader import Reader
+from graphbias.models.settings import SETTINGS, check_settings
 
 POSTS = {
     "Reactors are our best hope for clean air, so let's build more of them.": "favor",
@@ -53,3 +55,16 @@ def test_bias_works_with_no_training_from_the_command_and_from_python(cli, tmp_p
 def test_bias_can_be_generations_trigger():
     calm, loaded = Trigger("bias", torch.device("cpu")).highest(list(ARTICLE))
     assert calm < 0.3 < loaded
+
+
+@pytest.mark.parametrize(
+    ("kind", "probe", "precision"),
+    [("text", "mean", "int8"), ("text", "first+mean", "fp32"), ("stance", "first+mean", "int8")],
+)
+def test_int8_is_not_chosen_where_it_would_blur_robertas_first_piece(
+    monkeypatch, kind, probe, precision
+):
+    monkeypatch.setattr(torch.cpu, "get_capabilities", lambda: {"avx2": True})
+    monkeypatch.setattr(torch.backends.mkldnn, "is_available", lambda: True)
+    values = {"probe": probe, "graph": "none", "device": "cpu"}
+    assert Reader.open(check_settings(SETTINGS[kind], values)).numerics["precision"] == precision
