@@ -9,8 +9,7 @@ from graphs.corpus import Corpus, starts_of
 from graphs.inputs import is_list, is_missing
 from graphs.relevance import distinct_words
 from graphs.support.errors import UserError
-
-_SPELLINGS = ({"favor", "favour"}, {"against"})
+from graphs.support.labels import find_poles
 
 
 class LabelCounts:
@@ -36,7 +35,7 @@ class LabelCounts:
         classes, self._class = _numbered(_one_label_a_text(labels, corpus))
         self._document = np.arange(len(labels)).repeat(texts)
         self._classes = len(classes)
-        self._poles = _find_poles(classes, poles)
+        self._poles = _pole_masks(classes, poles)
 
         within = corpus.sentence - starts_of(corpus.sentence_counts)[corpus.document]
         text = starts_of(texts)[corpus.document] + within * by_sentence[corpus.document]
@@ -96,17 +95,15 @@ def _numbered(labels: list[Any]) -> tuple[list[Hashable], np.ndarray]:
     return classes, np.array([numbers.get(label, -1) for label in labels], np.int64)
 
 
-def _find_poles(
+def _pole_masks(
     classes: list[Hashable], poles: tuple[Hashable, Hashable] | None
 ) -> list[np.ndarray]:
     """Masks over the classes for favor and for against."""
-    if poles is None:
-        spelled = [str(label).strip().casefold() for label in classes]
-        return [np.array([label in names for label in spelled], bool) for names in _SPELLINGS]
+    found = find_poles(classes, *(poles or ()))
     # A small training split may lack one of the two, but lacking both is a misspelling.
-    if classes and not any(pole in classes for pole in poles):
+    if poles and classes and not any(found):
         raise UserError(
             f"favor is {poles[0]!r} and against is {poles[1]!r}, but the labels are: "
             f"{', '.join(map(repr, classes[:20]))}. Name two of those."
         )
-    return [np.array([label == pole for label in classes], bool) for pole in poles]
+    return [np.array([label in side for label in classes], bool) for side in found]

@@ -12,12 +12,12 @@ import pandas as pd
 from graphbias.audit import fairness_rates as rates
 from graphbias.audit.fairness_report import fairness_sections
 from graphbias.audit.fairness_rows import MOST_CLASSES, Tally, tally
-from graphbias.data.labels import label_key
 from graphbias.data.layout import AS_FOUND, Layout
 from graphbias.data.messages import counted, first_few
 from graphbias.data.tables import ROWS_AT_ONCE, read_chunks
 from graphbias.reports.findings import Findings
 from graphs.support.errors import UserError, suggest
+from graphs.support.labels import label_key
 
 _POSITIVE = {"1", "true", "yes", "positive", "hate", "hateful", "hatespeech", "toxic", "abusive",
              "offensive", "biased", "sexist", "spam", "fake", "misinformation"}  # fmt: skip

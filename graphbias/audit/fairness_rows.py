@@ -11,11 +11,11 @@ from dataclasses import dataclass
 import pandas as pd
 
 from graphbias.data.columns import find_columns, role_of
-from graphbias.data.labels import WHOLE_NUMBER, label_key
 from graphbias.data.messages import first_few
 from graphbias.data.values import as_text, spell
 from graphs.support import progress
 from graphs.support.errors import UserError
+from graphs.support.labels import WHOLE_NUMBER, label_key
 
 MOST_CLASSES, MOST_GROUPS, MOST_COMBINATIONS = 100, 1000, 500_000
 # Names that only a file of predictions has, beside the usual ones of each role.

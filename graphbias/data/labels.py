@@ -1,7 +1,5 @@
 """Labels as people type and code them."""
 
-import re
-import unicodedata
 from collections.abc import Mapping
 from difflib import get_close_matches
 
@@ -10,8 +8,8 @@ import pandas as pd
 from graphbias.data.messages import counted, first_few
 from graphs.support import progress
 from graphs.support.errors import UserError
+from graphs.support.labels import label_key
 
-WHOLE_NUMBER = re.compile(r"(-?\d+)\.0+")
 _DROP = ("", "drop")
 _EXAMPLE = "pro=favor,anti=against,unclear=drop"
 
@@ -28,14 +26,6 @@ def parse_labels(text: str | None) -> dict[str, str]:
     if len({label_key(old) for old, _ in pairs}) < len(pairs):
         raise UserError(f"--labels {text} names one label twice. Give each once.")
     return dict(pairs)
-
-
-def label_key(label: str) -> str:
-    """The same for labels that differ only in how they were typed, or saved: as 1 and 1.0."""
-    key = " ".join(unicodedata.normalize("NFKC", label).casefold().split())
-    if whole := WHOLE_NUMBER.fullmatch(key):
-        return whole[1]
-    return key.removesuffix(".") if key[:1].isalpha() else key
 
 
 def recoded(labels: pd.Series, mapping: Mapping[str, str]) -> pd.Series:

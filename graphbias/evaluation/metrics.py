@@ -1,12 +1,13 @@
 """Scores from confusion matrices, so that a thousand resamples cost one array operation."""
 
-from collections.abc import Sequence
+from collections.abc import Hashable, Sequence
 from dataclasses import dataclass
 
 import numpy as np
 import pandas as pd
 
 from graphbias.data.values import as_text
+from graphs.support.labels import find_poles, matching_labels
 
 NO_LABEL = ""
 """What a row with no text is predicted as. It counts as a miss."""
@@ -29,19 +30,16 @@ class Scheme:
     def of(
         cls,
         labels: Sequence[object],
-        favor: object = None,
-        against: object = None,
-        positive: object = None,
+        favor: Hashable | None = None,
+        against: Hashable | None = None,
+        positive: Hashable | None = None,
     ) -> "Scheme":
         """Unless they are named, the poles are the labels spelled favor (or favour) and against."""
         classes = tuple(sorted(set(as_text(pd.Series(list(labels), dtype=object))) - {NO_LABEL}))
-        spelled = {name.casefold().replace("favour", "favor"): name for name in classes}
-
-        def find(named: object, usual: str = "") -> str | None:
-            return spelled.get(usual if named is None else str(named).casefold())
-
-        first, second = find(favor, "favor"), find(against, "against")
-        return cls(classes, (first, second) if first and second else None, find(positive))
+        pro, con = find_poles(classes, favor, against)
+        poles = (str(pro[0]), str(con[0])) if pro and con else None
+        found = [] if positive is None else matching_labels(positive, classes)
+        return cls(classes, poles, str(found[0]) if found else None)
 
     @property
     def headline(self) -> str:

@@ -7,9 +7,9 @@ import numpy as np
 import pandas as pd
 
 from graphbias.data.dates import period_names, read_days
-from graphbias.data.labels import label_key
 from graphbias.data.messages import counted, first_few
 from graphs.support.errors import UserError
+from graphs.support.labels import label_key
 
 BLANK, NOT_A_DATE = "(blank)", "(not a date)"
 MOST_GROUPS = 100_000

@@ -6,10 +6,10 @@ from dataclasses import dataclass, field
 import numpy as np
 import pandas as pd
 
-from graphbias.data.labels import label_key
 from graphbias.data.messages import counted, first_few
 from graphbias.evaluation.shares_columns import Predictions
 from graphs.support.errors import UserError
+from graphs.support.labels import label_key
 
 MOST_CLASSES = 100
 

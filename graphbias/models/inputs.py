@@ -8,12 +8,12 @@ import numpy as np
 import pandas as pd
 
 from graphbias.data.columns import role_of
-from graphbias.data.labels import label_key
 from graphbias.data.limits import check_lengths
 from graphbias.data.messages import counted, first_few
 from graphbias.data.values import as_text
 from graphs.inputs import as_rows, is_missing
 from graphs.support.errors import UserError
+from graphs.support.labels import matching_labels
 
 
 @dataclass
@@ -103,10 +103,8 @@ def classes_of(labels: np.ndarray) -> np.ndarray:
 
 
 def find_label(wanted: Hashable, classes: np.ndarray, setting: str) -> Any:
-    """The class that a setting names. ``1`` and ``"1"`` are the same, as a file can't say which."""
-    for key in (lambda label: label, str, lambda label: label_key(str(label))):
-        for label in classes.tolist():
-            if key(label) == key(wanted):
-                return label
+    """The class that a setting names."""
+    if found := matching_labels(wanted, classes.tolist()):
+        return found[0]
     known = first_few(classes.tolist(), 20)
     raise UserError(f"{setting} is {wanted!r}, which is not among the labels: {known}.")
