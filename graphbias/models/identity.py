@@ -1,10 +1,13 @@
 """Descriptions of estimators and users' code that change whenever a result could."""
 
+import ast
 import inspect
 import sys
 from collections.abc import Mapping
 from dataclasses import fields
-from functools import partial
+from functools import cache, partial
+from importlib.resources import files
+from pathlib import Path
 from typing import Any
 from uuid import uuid4
 
@@ -12,6 +15,18 @@ import torch
 
 from graphbias.models.reader import Reader
 from graphs.support.cache import fingerprint
+
+# Our packages that fit a model and predict with it. The others only read, score or show results.
+_MODEL_SOURCE = ("graphs", "graphbias.models", "graphbias.nn", "graphbias.training")
+_DOCUMENTED = (ast.Module, ast.ClassDef, ast.FunctionDef)
+
+
+def source_digest(*more: str) -> str:
+    """A digest of our model code and of the packages ``more``, for naming what they compute.
+
+    Comments, docstrings, formatting and the place of the installation don't count.
+    """
+    return fingerprint([_package_digest(package) for package in sorted({*_MODEL_SOURCE, *more})])
 
 
 def describe(reader: Reader) -> dict[str, Any]:
@@ -38,7 +53,7 @@ def plain(value: Any) -> Any:
     if inspect.isclass(value) or inspect.isfunction(value):
         closed = [cell.cell_contents for cell in getattr(value, "__closure__", None) or ()]
         closed = [item for item in closed if item is not value]
-        return [value.__qualname__, _source_digest(value.__module__), plain(closed)]
+        return [value.__qualname__, _module_digest(value.__module__), plain(closed)]
     if hasattr(value, "get_params"):
         return plain([type(value), value.get_params(deep=False)])
     if isinstance(value, Mapping):
@@ -52,10 +67,27 @@ def plain(value: Any) -> Any:
     return value.tolist() if hasattr(value, "tolist") else repr(value)
 
 
-def _source_digest(module: str) -> str:
+def _module_digest(module: str) -> str:
     if module == "builtins":
         return ""
     try:
         return fingerprint(inspect.getsource(sys.modules[module]))
     except (OSError, TypeError, KeyError):
         return uuid4().hex  # Without the source, as in a notebook, nothing proves it unchanged.
+
+
+@cache  # A process keeps the code that it imported, whatever is edited meanwhile.
+def _package_digest(package: str) -> str:
+    paths = Path(str(files(package))).rglob("[!.]*.py")
+    return fingerprint(sorted(_code_digest(path.read_bytes()) for path in paths))
+
+
+def _code_digest(source: bytes) -> str:
+    try:
+        tree = ast.parse(source)
+    except SyntaxError:  # A draft that nothing imports must not stop a fit.
+        return fingerprint(source.hex())
+    for node in ast.walk(tree):
+        if isinstance(node, _DOCUMENTED) and ast.get_docstring(node) is not None:
+            del node.body[0]
+    return fingerprint(ast.dump(tree))

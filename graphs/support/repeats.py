@@ -22,15 +22,26 @@ def split_groups(texts: Iterable[str], documents: Iterable[Hashable] | None = No
     document, or through a chain of such links.
     """
     by_text = _numbered(normalise(text) for text in texts)
-    if documents is None or not len(by_text):
-        return by_text
+    return by_text if documents is None else linked_groups(by_text, documents)
+
+
+def linked_groups(*keys: Iterable[Hashable]) -> np.ndarray:
+    """A group number for each row, in order of first appearance.
+
+    Each argument holds one value a row. Rows share a group when they have the same value in any
+    argument, or through a chain of such links: ``linked_groups("aab", [1, 2, 2])`` is one group.
+    """
     from scipy.sparse import coo_array  # Slow to import, and `normalise` has no need of it.
     from scipy.sparse.csgraph import connected_components
 
-    by_document = _numbered(documents) + by_text.max() + 1
-    size = by_document.max() + 1
-    links = coo_array((np.ones(len(by_text)), (by_text, by_document)), shape=(size, size))
-    return _numbered(connected_components(links, directed=False)[1][by_text])
+    numbers = np.stack([_numbered(key) for key in keys])
+    rows = numbers.shape[1]
+    if not rows:
+        return numbers[0]
+    nodes = numbers + rows * np.arange(len(keys))[:, None]
+    ends = np.tile(nodes[0], len(keys)), nodes.ravel()
+    links = coo_array((np.ones(nodes.size), ends), shape=(nodes.size, nodes.size))
+    return _numbered(connected_components(links, directed=False)[1][nodes[0]].tolist())
 
 
 def _numbered(values: Iterable[Hashable]) -> np.ndarray:
