@@ -18,6 +18,11 @@ DEFAULT_GIGABYTES = 10.0
 _FILE = "values-1.sqlite"
 _KEYS_A_QUERY = 500
 _WAIT_SECONDS = 60
+# SQLite quotes a damaged schema in its error, which Python may then fail to decode.
+_READ_ERRORS = (sqlite3.DatabaseError, UnicodeDecodeError)
+_NOT_DAMAGE = (sqlite3.SQLITE_BUSY, sqlite3.SQLITE_LOCKED, sqlite3.SQLITE_FULL,
+               sqlite3.SQLITE_IOERR, sqlite3.SQLITE_READONLY, sqlite3.SQLITE_CANTOPEN,
+               sqlite3.SQLITE_PERM)  # fmt: skip
 
 
 def cache_folder() -> Path:
@@ -40,8 +45,8 @@ def empty_values() -> bool:
     with closing(sqlite3.connect(values_file(), timeout=_WAIT_SECONDS)) as database:
         try:
             database.execute("BEGIN EXCLUSIVE")
-        except sqlite3.DatabaseError as error:  # A damaged file goes all the same.
-            if error.sqlite_errorcode == sqlite3.SQLITE_BUSY:
+        except _READ_ERRORS as error:  # A damaged file goes all the same.
+            if _code(error) == sqlite3.SQLITE_BUSY:
                 return False
         os.truncate(values_file(), 0)
     return True
@@ -57,6 +62,7 @@ class Cache:
 
     ``context`` is all else that the values depend on: their kind, their format version, the
     options and the model. An entry that fails its checksum is missing, so it is computed again.
+    The checksum covers the key too, since a damaged index can lead to another key's value.
     """
 
     def __init__(self, *context: object) -> None:
@@ -73,7 +79,8 @@ class Cache:
                 marks = ",".join("?" * len(some))
                 query = f"SELECT key, checksum, value FROM entries WHERE key IN ({marks})"
                 for digest, checksum, value in database.execute(query, some):
-                    if zlib.crc32(value) == checksum:
+                    intact = digest in wanted and isinstance(value, bytes)
+                    if intact and _checksum(digest, value) == checksum:
                         found[wanted[digest]] = value
         return found
 
@@ -81,13 +88,23 @@ class Cache:
         """Store the values in one transaction."""
         if not values:
             return
-        rows = ((self._digest(key), zlib.crc32(value), value) for key, value in values.items())
+        entries = ((self._digest(key), value) for key, value in values.items())
+        rows = ((digest, _checksum(digest, value), value) for digest, value in entries)
         with _unless_unusable(), _connect() as database:
             database.executemany("INSERT OR REPLACE INTO entries VALUES (?, ?, ?)", rows)
             _evict(database)
 
     def _digest(self, key: str) -> bytes:
         return hashlib.sha256(self._prefix + key.encode(errors="surrogatepass")).digest()
+
+
+def _checksum(digest: bytes, value: bytes) -> int:
+    return zlib.crc32(value, zlib.crc32(digest))
+
+
+def _code(error: Exception) -> int:
+    """SQLite's primary result code, or 0 for an error that didn't come from SQLite."""
+    return getattr(error, "sqlite_errorcode", 0) & 0xFF
 
 
 @contextmanager
@@ -107,12 +124,12 @@ def _unless_unusable() -> Iterator[None]:
     """Let the work go on without the cache when that is read-only, full or damaged."""
     try:
         yield
-    except (OSError, sqlite3.OperationalError) as error:
-        if "no such table" not in str(error):  # Cleared this moment.
+    except (OSError, *_READ_ERRORS) as error:
+        if isinstance(error, OSError) or _code(error) in _NOT_DAMAGE:
             progress.note(f"The cache in {cache_folder()} can't be used ({error}).")
-    except sqlite3.DatabaseError:
-        with suppress(OSError):
-            values_file().unlink()
+        elif "no such table" not in str(error):  # That one means it was cleared this moment.
+            with suppress(OSError, sqlite3.Error):
+                empty_values()
 
 
 def _evict(database: sqlite3.Connection) -> None:

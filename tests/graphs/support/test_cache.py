@@ -1,4 +1,7 @@
+import random
 import sqlite3
+
+import pytest
 
 from graphs.support.cache import Cache
 
@@ -9,10 +12,11 @@ def test_values_come_back_only_in_their_own_context(empty_cache):
     assert Cache("parse", 2).get_many(["a"]) == {}
 
 
-def test_a_damaged_entry_is_missing(empty_cache):
+@pytest.mark.parametrize("value", [b"two", "one", 1, None])
+def test_a_damaged_entry_is_missing(empty_cache, value):
     Cache().put_many({"a": b"one"})
     with sqlite3.connect(next(empty_cache.glob("*.sqlite"))) as database:
-        database.execute("UPDATE entries SET value = ?", [b"two"])
+        database.execute("UPDATE entries SET value = ?", [value])
     assert Cache().get_many(["a"]) == {}
 
 
@@ -38,3 +42,29 @@ def test_work_goes_on_where_the_cache_cannot_be_made(tmp_path, monkeypatch):
     monkeypatch.setenv("GRAPHBIAS_CACHE", str(tmp_path / "file" / "cache"))
     Cache().put_many({"a": b"one"})
     assert Cache().get_many(["a"]) == {}
+
+
+def test_another_keys_value_is_never_returned(empty_cache):
+    Cache().put_many({"a": b"one", "b": b"two"})
+    with sqlite3.connect(next(empty_cache.glob("*.sqlite"))) as database:
+        first = "SELECT checksum, value FROM entries WHERE rowid = 1"
+        database.execute(f"UPDATE entries SET (checksum, value) = ({first})")
+    assert Cache().get_many(["a", "b"]) == {"a": b"one"}
+
+
+@pytest.mark.parametrize(("flips", "start", "end"), [(30, 0, None), (2, 0, 120), (2, 3900, 4096)])
+def test_flipped_bits_cost_only_recomputation(empty_cache, flips, start, end):
+    """Anywhere in the file, in SQLite's header, and in its schema."""
+    rng = random.Random(0)
+    values = {str(number): rng.randbytes(40) for number in range(200)}
+    Cache().put_many(values)
+    file = next(empty_cache.glob("*.sqlite"))
+    intact = file.read_bytes()
+    for _ in range(200):
+        damaged = bytearray(intact)
+        for _ in range(flips):
+            damaged[rng.randrange(start, end or len(intact))] ^= 1 << rng.randrange(8)
+        file.write_bytes(damaged)
+        assert Cache().get_many(values).items() <= values.items()
+        Cache().put_many(values)
+        assert Cache().get_many(values).items() <= values.items()
