@@ -1,6 +1,9 @@
+from pathlib import Path
+
 import pytest
 
-from graphs.support.atomic import atomic_path
+from graphs.support.atomic import atomic_path, refuse_overwriting
+from graphs.support.errors import UserError
 
 
 def test_a_failed_write_leaves_the_old_file(tmp_path):
@@ -17,3 +20,54 @@ def test_a_folder_replaces_a_folder(tmp_path):
             draft.mkdir()
             (draft / name).touch()
     assert sorted(path.name for path in tmp_path.rglob("*")) == ["model", "second"]
+
+
+def test_what_is_replaced_passes_on_its_mode(tmp_path):
+    modes = {"out.csv": 0o600, "model": 0o700, "model/part": 0o750, "model/part/a": 0o640}
+
+    def write():
+        with atomic_path(tmp_path / "out.csv") as file, atomic_path(tmp_path / "model") as folder:
+            (folder / "part").mkdir(parents=True)
+            file.touch(), (folder / "part/a").touch()
+
+    write()
+    for name, mode in modes.items():
+        (tmp_path / name).chmod(mode)
+    write()
+    assert {name: (tmp_path / name).stat().st_mode & 0o777 for name in modes} == modes
+
+
+@pytest.fixture
+def inputs(tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    for name in ("data/in.csv", "model/model.json"):
+        Path(name).parent.mkdir()
+        Path(name).touch()
+    Path("soft.csv").symlink_to("data/in.csv")
+    Path("hard.csv").hardlink_to("data/in.csv")
+    Path("latest").symlink_to("model")
+    Path("model/linked.json").symlink_to(tmp_path / "blob")
+    return ["data/in.csv", Path("model"), None, "a-name/on-the-hub"]
+
+
+@pytest.mark.parametrize(
+    ("output", "problem"),
+    [
+        ("data/../data/in.csv", "is the input"),
+        ("soft.csv", "is the input"),
+        ("hard.csv", "is the input"),
+        ("latest", "is the input"),
+        ("data", "holds the input"),
+        (".", "holds the input"),
+        ("model/model.json", "inside the input"),
+        ("model/linked.json", "inside the input"),
+        ("latest/new/out.csv", "inside the input"),
+    ],
+)
+def test_an_output_that_would_change_an_input_is_refused(inputs, output, problem):
+    with pytest.raises(UserError, match=problem):
+        refuse_overwriting(["fine.csv", output], inputs)
+
+
+def test_an_output_may_lie_beside_the_inputs(inputs):
+    refuse_overwriting(["data/out.csv", "model-2", "model/../out.csv", None], inputs)
