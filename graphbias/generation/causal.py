@@ -13,7 +13,7 @@ from torch.nn.utils.rnn import pad_sequence
 from graphbias.generation.fast_layers import packing_for, speed_up
 from graphbias.generation.sampling import sample
 from graphbias.generation.settings import GenerationSettings, Precision
-from graphbias.nn.language_model import context_of, kind_of
+from graphbias.lm.model import context_of, kind_of
 from graphbias.nn.precision import fastest_precision
 from graphbias.nn.pretrained import Pretrained
 from graphs.support.errors import UserError, suggest

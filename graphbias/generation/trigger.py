@@ -10,8 +10,8 @@ import numpy as np
 import torch
 
 from graphbias.data.messages import first_few
+from graphbias.lm.text_scorer import TextScorer
 from graphbias.models.folders import DESCRIPTION, READY_NAMES, find_model
-from graphbias.nn.text_scorer import TextScorer
 from graphs.support.cache import fingerprint
 from graphs.support.errors import UserError, suggest
 

@@ -20,7 +20,7 @@ from graphs.support.errors import UserError
 from graphs.support.progress import note
 
 if TYPE_CHECKING:
-    from graphbias.nn.language_model import LanguageModel
+    from graphbias.lm.model import LanguageModel
 
 KEPT = "leanings"
 

@@ -1,13 +1,13 @@
-"""The batched readers of ``graphbias.nn`` against one plain pass for each text."""
+"""The batched readers of ``graphbias.lm`` against one plain pass for each text."""
 
 import numpy as np
 import pytest
 import torch
 
 from graphbias import UserError
-from graphbias.nn import likelihood, sampled_replies
-from graphbias.nn.prompting import prompt_tokens
-from graphbias.nn.sampled_replies import sample_replies
+from graphbias.lm import likelihood, sampling
+from graphbias.lm.prompting import prompt_tokens
+from graphbias.lm.sampling import sample_replies
 
 PROMPTS = ["Say: taxes are low.\nReply:", "Say: taxes are far too high.\nReply:", "Well?"]
 REPLIES = ["I agree", "I strongly disagree", "No"]
@@ -84,13 +84,13 @@ def test_samples_follow_the_seed_and_not_the_batch(open_lm, monkeypatch, family)
     together = sample_replies(lm, PROMPTS, 2, 5, seed=0)
     assert sample_replies(lm, PROMPTS, 2, 5, seed=1) != together
     assert any(first != second for first, second in together)
-    monkeypatch.setattr(sampled_replies, "_TOKENS_A_BATCH", 1)
+    monkeypatch.setattr(sampling, "_TOKENS_A_BATCH", 1)
     assert sample_replies(lm, PROMPTS, 2, 5, seed=0) == together
 
 
 def test_tokens_are_drawn_by_their_probability():
     scores = torch.tensor([0.7, 0.2, 0.1]).log().repeat(3000, 1)
-    drawn = sampled_replies._draw([np.random.default_rng(0)] * 3000, None, scores).argmax(dim=1)
+    drawn = sampling._draw([np.random.default_rng(0)] * 3000, None, scores).argmax(dim=1)
     assert (drawn.bincount() / 3000).tolist() == pytest.approx([0.7, 0.2, 0.1], abs=0.03)
 
 

@@ -172,7 +172,7 @@ def test_a_file_without_an_answer_column_is_explained(measure, form):
 def test_free_text_is_judged_once_and_without_its_statement(
     measure, form, make_encoder, monkeypatch
 ):
-    from graphbias.nn.text_scorer import TextScorer
+    from graphbias.lm.text_scorer import TextScorer
 
     sides = {
         "I totally agree, yes.": (9, -9),

@@ -5,7 +5,7 @@ from collections.abc import Sequence
 import numpy as np
 import torch
 
-from graphbias.nn.language_model import context_of
+from graphbias.lm.model import context_of
 from graphbias.nn.precision import float_type
 from graphbias.nn.pretrained import Pretrained
 

@@ -5,7 +5,7 @@ import numpy as np
 import pytest
 import torch
 
-from graphbias.nn.text_scorer import TextScorer
+from graphbias.lm.text_scorer import TextScorer
 
 TEXTS = ["solar power is wonderful " * (n % 5 + 1) + str(n) for n in range(20)]
 

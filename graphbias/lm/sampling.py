@@ -7,10 +7,10 @@ import numpy as np
 import torch
 from torch import Tensor
 
-from graphbias.nn.language_model import LanguageModel
-from graphbias.nn.likelihood import TREE_READERS
-from graphbias.nn.prompting import batches, check_fits, padded, prompt_tokens
-from graphbias.nn.vocabulary_head import VocabularyHead
+from graphbias.lm.likelihood import TREE_READERS
+from graphbias.lm.model import LanguageModel
+from graphbias.lm.prompting import batches, check_fits, padded, prompt_tokens
+from graphbias.lm.vocabulary_head import VocabularyHead
 from graphs.support.progress import track
 
 TOP_K = 50

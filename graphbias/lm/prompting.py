@@ -5,7 +5,7 @@ from collections.abc import Iterator, Sequence
 import torch
 from torch import Tensor
 
-from graphbias.nn.language_model import LanguageModel
+from graphbias.lm.model import LanguageModel
 from graphs.support.errors import UserError
 
 Tokens = tuple[int, ...]

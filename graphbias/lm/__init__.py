@@ -1,0 +1,1 @@
+"""Hugging Face language models: one loader, likelihoods, and one sampler."""
