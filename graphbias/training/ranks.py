@@ -22,10 +22,23 @@ def joined() -> Iterator[None]:
     import torch
 
     # A rank with quick cells may wait a long time for one with slow cells.
-    idist.initialize("nccl" if torch.cuda.is_available() else "gloo", timeout=timedelta(days=7))
+    with _without_slurm():
+        idist.initialize("nccl" if torch.cuda.is_available() else "gloo", timeout=timedelta(days=7))
     yield
     # After an error the others may never arrive, so only a clean end leaves the group.
-    idist.finalize()
+    with _without_slurm():  # Ignite puts back the environment that it saw at the start.
+        idist.finalize()
+
+
+@contextmanager
+def _without_slurm() -> Iterator[None]:
+    """Make Ignite take the ranks from torchrun, since SLURM counts each torchrun as one task."""
+    job = os.environ.pop("SLURM_JOB_ID", None) if "LOCAL_RANK" in os.environ else None
+    try:
+        yield
+    finally:
+        if job is not None:
+            os.environ["SLURM_JOB_ID"] = job
 
 
 @contextmanager
