@@ -33,12 +33,11 @@ def cache_sizes() -> dict[str, int]:
 def clear_cache() -> list[Path]:
     """Give the space back. Returns what was kept because a running process uses it."""
     kept = [] if empty_values() else [values_file()]
-    fetched = fetched_files()
     computed = [*_by_digest("vectors"), *_by_digest("checkpoints"), *_journals()]
-    for path in [*fetched, *_parsers(), *computed]:
+    for path in [*fetched_files(), *_parsers(), *computed]:
         if not _removed(path):
             kept.append(path)
-        elif path in fetched:
+        else:
             receipt(path).unlink(missing_ok=True)
     for folder in _folders():
         remove_abandoned(folder)
@@ -56,17 +55,18 @@ def size_of(path: Path) -> int:
 
 
 def _removed(path: Path) -> bool:
-    # Without its config.cfg a parser counts as missing, so a clearing that is cut short is safe.
-    first = path
-    if path.is_dir():
-        first = path / ("lock" if _JOURNAL.fullmatch(path.name) else "config.cfg")
-    locks.release(first)
-    with suppress(FileNotFoundError), locks.unused(first, if_unknown=True) as free:
-        if not free:
+    with locks.unused(path) as free:
+        if not free or (_JOURNAL.fullmatch(path.name) and not locks.is_free(path / "lock")):
             return False
-        first.unlink()
-    if path.is_dir():
-        shutil.rmtree(path)
+        try:
+            if path.is_dir():
+                shutil.rmtree(path)
+            else:
+                path.unlink()
+        except FileNotFoundError:
+            pass
+        except PermissionError:  # On Windows, it is open somewhere.
+            return False
     return True
 
 

@@ -1,19 +1,19 @@
 """Finding, fetching and naming spaCy pipelines, none of which needs spaCy to be imported."""
 
-import hashlib
 import json
 from dataclasses import dataclass
 from importlib.util import find_spec
 from pathlib import Path
 
-from graphs.support import locks, progress
+from graphs.support import progress
 from graphs.support.atomic import atomic_path
 from graphs.support.cache import Cache, cache_folder, fingerprint
-from graphs.support.downloads import fetched_once
+from graphs.support.downloads import fetch_url, fetched_once, file_sha256
 from graphs.support.errors import UserError
 
 CHANNEL = "conda-forge"
 PINNED_VERSION = "3.8.0"
+_CHECKSUMS = ".graphbias-checksums.json"
 PINNED_SHA256 = {
     "en_core_web_sm": "27649bd0e680285e186c71d8e3e7ac393a6ead2b857b5fb45e391579280e4121",
     "en_core_web_md": "7f17980c348cfb26040533a7f94aa228740375c5645256b1861a52a546f14a6c",
@@ -64,26 +64,24 @@ def find_pipeline(source: str | Path, version: str | None = None) -> Pipeline:
 
 
 def pipeline_folder(pipeline: Pipeline) -> Path:
-    """The folder for ``spacy.load``. A pinned pipeline is fetched if the cache lacks it."""
+    """The folder for ``spacy.load``. A pinned pipeline is fetched if missing or damaged."""
     if pipeline.folder is not None:
         return pipeline.folder
     name = pipeline.source
     place = Path("pipelines", f"{name}-{pipeline.version}")
 
-    def is_whole(folder: Path) -> bool:
-        return locks.hold(folder / "config.cfg")
-
     def fetch(folder: Path) -> None:
         with progress.track(f"Fetching the parser {name}"), atomic_path(folder) as draft:
             package = draft.with_name("package")
             _download(f"spacy-model-{name}-{pipeline.version}", pipeline.digest, package)
-            if is_whole(folder):  # Another process got there first, and may be reading it.
+            if _is_whole(folder):  # Another process got there first, and may be reading it.
                 raise FileExistsError(folder)
             (package / "site-packages" / name / folder.name).rename(draft)
-        is_whole(folder)
+            checksums = json.dumps(dict(_checksums(draft)))
+            (draft / _CHECKSUMS).write_text(checksums)
 
     try:
-        return fetched_once(place, is_whole, fetch)
+        return fetched_once(place, _is_whole, fetch)
     except Exception as error:  # rattler's errors share no narrower base class.
         raise UserError(
             f"The parser {name} could not be fetched from {CHANNEL} into "
@@ -93,20 +91,31 @@ def pipeline_folder(pipeline: Pipeline) -> Path:
 
 
 def _download(package: str, sha256: str, destination: Path) -> None:
-    import asyncio
-    from concurrent.futures import ThreadPoolExecutor
+    from rattler import Channel
+    from rattler.package_streaming import extract
 
-    from rattler import Channel, Client
-    from rattler.package_streaming import download_and_extract
+    archive = destination.with_name(f"{package}-pyhd8ed1ab_0.conda")
+    fetch_url(f"{Channel(CHANNEL).base_url}noarch/{archive.name}", archive)
+    if (received := file_sha256(archive)) != sha256:
+        raise ValueError(f"its sha256 is {received}, not {sha256}")
+    extract(archive, destination)
 
-    url = f"{Channel(CHANNEL).base_url}noarch/{package}-pyhd8ed1ab_0.conda"
-    expected = bytes.fromhex(sha256)
-    download = download_and_extract(Client.default_client(), url, destination, expected)
-    # A notebook's own thread already runs an event loop, and can't start a second.
-    with ThreadPoolExecutor(1) as thread:
-        received, _ = thread.submit(asyncio.run, download).result()
-    if received != expected:
-        raise ValueError(f"its sha256 is {received.hex()}, not {sha256}")
+
+def _is_whole(folder: Path) -> bool:
+    """Whether each file of a fetched pipeline is as it came."""
+    try:
+        checksums = json.loads((folder / _CHECKSUMS).read_bytes())
+        return all(file_sha256(folder / name) == sha256 for name, sha256 in checksums.items())
+    except (OSError, ValueError, AttributeError):
+        return False
+
+
+def _files(folder: Path) -> list[Path]:
+    return sorted(path for path in folder.rglob("*") if path.is_file() and path.name != _CHECKSUMS)
+
+
+def _checksums(folder: Path) -> list[tuple[str, str]]:
+    return [(path.relative_to(folder).as_posix(), file_sha256(path)) for path in _files(folder)]
 
 
 def _installed(name: str) -> Pipeline | None:
@@ -132,17 +141,11 @@ def _in_folder(source: str, folder: Path) -> Pipeline | None:
 
 def _content_digest(folder: Path) -> str:
     """Word vectors take a second to hash, so the digest is kept until a file is touched."""
-    files = sorted(path for path in folder.rglob("*") if path.is_file())
-    stats = [(str(path), path.stat()) for path in files]
+    stats = [(str(path), path.stat()) for path in _files(folder)]
     state = fingerprint([(path, s.st_size, s.st_mtime_ns, s.st_ctime_ns) for path, s in stats])
     cache = Cache("pipeline digest", 1)
     if known := cache.get_many([state]):
         return known[state].decode()
-    contents = []
-    for path in files:
-        with path.open("rb") as file:
-            content = hashlib.file_digest(file, "sha256").hexdigest()
-        contents.append((path.relative_to(folder).as_posix(), content))
-    digest = fingerprint(contents)
+    digest = fingerprint(_checksums(folder))
     cache.put_many({state: digest.encode()})
     return digest

@@ -6,8 +6,8 @@ from pathlib import Path
 from graphbias.audit.embeddings import corrected_vectors, load_vectors, write_vectors
 from graphs import Parser
 from graphs.support import progress
-from graphs.support.cache import cache_folder, fingerprint
-from graphs.support.downloads import file_sha256
+from graphs.support.cache import fingerprint
+from graphs.support.downloads import computed_once, file_sha256
 
 
 def vectors_file(source: str, corrected: str | None) -> Path:
@@ -18,9 +18,10 @@ def vectors_file(source: str, corrected: str | None) -> Path:
         corrected,
         metadata.version("graphbias"),
     )
-    path = cache_folder() / "vectors" / f"{key[:24]}.bin"
-    if not path.is_file():
+
+    def write(path: Path) -> None:
         progress.note(f"Writing the vectors of {source} to the cache.")
         vectors = corrected_vectors(source, corrected) if corrected else load_vectors(source)
         write_vectors(vectors, path)
-    return path
+
+    return computed_once(Path("vectors", f"{key[:24]}.bin"), write)

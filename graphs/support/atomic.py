@@ -16,6 +16,7 @@ from graphs.support import locks
 from graphs.support.errors import UserError
 
 _PREFIX, _OWNER, _OLD = ".partial-", ".graphbias-owner", ".graphbias-old"
+_LOCK = ".graphbias-lock"
 _WEEK = 7 * 86_400
 _AT_FDCWD, _RENAME_EXCHANGE = -100, 2
 
@@ -86,17 +87,17 @@ def scratch_folder(beside: Path) -> Iterator[Path]:
     """A hidden folder that goes when the block ends or, after a kill, when the next is made."""
     remove_abandoned(beside.parent)
     scratch = Path(mkdtemp(dir=beside.parent, prefix=_PREFIX))
-    owner = scratch / _OWNER
+    # Locked before it names its owner, as a sweep passes over a folder that names none.
+    lock = locks.acquire(scratch / _LOCK)
     try:
-        owner.touch()
-        locks.hold(owner)  # Before it says anything, as a sweep passes over an empty one.
-        owner.write_text(json.dumps([platform.node(), beside.name]))
+        owner = [platform.node() if lock.is_locked else None, beside.name]
+        (scratch / _OWNER).write_text(json.dumps(owner))
         yield scratch
     finally:
         try:
             _discard(scratch, beside)
         finally:
-            locks.release(owner)
+            lock.release()
         shutil.rmtree(scratch, ignore_errors=True)
 
 
@@ -116,12 +117,10 @@ def remove_abandoned(folder: Path) -> None:
         with suppress(OSError, ValueError):
             machine, name = json.loads(owner.read_bytes())
             # A shared disk may not show another machine's locks.
-            if machine == platform.node() or time.time() - owner.stat().st_mtime > _WEEK:
-                with locks.unused(owner, if_unknown=False) as dead:
-                    if dead:
-                        _discard(scratch, folder / Path(name).name)
-                if dead:
-                    shutil.rmtree(scratch)
+            knowable = machine == platform.node() or time.time() - owner.stat().st_mtime > _WEEK
+            if knowable and locks.is_free(scratch / _LOCK):
+                _discard(scratch, folder / Path(name).name)
+                shutil.rmtree(scratch)
 
 
 def _keep_permissions(old: Path, new: Path) -> None:
@@ -146,7 +145,7 @@ def _discard(scratch: Path, destination: Path) -> None:
     for path in scratch.glob("*"):
         if path.is_dir() and not path.is_symlink():
             shutil.rmtree(path, ignore_errors=True)
-        elif path.name != _OWNER:
+        elif path.name not in (_OWNER, _LOCK):
             path.unlink(missing_ok=True)
 
 

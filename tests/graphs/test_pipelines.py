@@ -1,11 +1,13 @@
 import asyncio
 import shutil
+import socket
 
 import pytest
 from rattler import package_streaming
 
-from graphs import Parser, UserError
+from graphs import Parser, UserError, pipelines
 from graphs.pipelines import PINNED_SHA256, Pipeline, find_pipeline, pipeline_folder
+from graphs.support import downloads
 
 NAME = "de_core_news_sm"
 PINNED = Pipeline(NAME, "3.8.0", PINNED_SHA256[NAME], 0)
@@ -16,15 +18,22 @@ def channel(monkeypatch, empty_cache):
     """Stands in for the download, with each answer in turn: a sha256 or an error."""
     answers = []
 
-    async def download(client, url, destination, expected):
-        folder = destination / "site-packages" / NAME / f"{NAME}-3.8.0"
-        folder.mkdir(parents=True)
-        (folder / "config.cfg").touch()
+    def fetch_url(url, path):
         if isinstance(answer := answers.pop(), Exception):
             raise answer
-        return bytes.fromhex(answer), b""
+        path.write_text(answer)
 
-    monkeypatch.setattr(package_streaming, "download_and_extract", download)
+    def extract(archive, destination):
+        folder = destination / "site-packages" / NAME / f"{NAME}-3.8.0"
+        folder.mkdir(parents=True)
+        (folder / "config.cfg").write_text("whole")
+
+    def file_sha256(path):
+        return path.read_text() if path.suffix == ".conda" else downloads.file_sha256(path)
+
+    monkeypatch.setattr(pipelines, "fetch_url", fetch_url)
+    monkeypatch.setattr(pipelines, "file_sha256", file_sha256)
+    monkeypatch.setattr(package_streaming, "extract", extract)
     return answers
 
 
@@ -83,13 +92,29 @@ def test_a_full_cache_does_not_stop_a_fetch(channel, empty_cache):
 
 
 def test_a_pipeline_that_another_process_fetched_meanwhile_is_kept(channel, monkeypatch):
-    first = package_streaming.download_and_extract
+    first = package_streaming.extract
 
-    async def overtaken(*given):
-        monkeypatch.setattr(package_streaming, "download_and_extract", first)
+    def overtaken(*given):
+        monkeypatch.setattr(package_streaming, "extract", first)
         (pipeline_folder(PINNED) / "theirs").touch()
-        return await first(*given)
+        return first(*given)
 
     channel += [PINNED.digest] * 2
-    monkeypatch.setattr(package_streaming, "download_and_extract", overtaken)
+    monkeypatch.setattr(package_streaming, "extract", overtaken)
     assert (pipeline_folder(PINNED) / "theirs").exists()
+
+
+def test_a_damaged_copy_in_the_cache_is_fetched_again(channel, windows_rules):
+    channel += [PINNED.digest] * 2
+    (pipeline_folder(PINNED) / "config.cfg").write_text("whale")
+    assert (pipeline_folder(PINNED) / "config.cfg").read_text() == "whole"
+    assert not windows_rules
+
+
+def test_a_silent_server_ends_the_fetch(empty_cache, monkeypatch):
+    monkeypatch.setenv("no_proxy", "127.0.0.1")
+    monkeypatch.setattr(downloads, "_TIMEOUT_SECONDS", 0.2)
+    with socket.create_server(("127.0.0.1", 0)) as silent:
+        monkeypatch.setattr(pipelines, "CHANNEL", f"http://127.0.0.1:{silent.getsockname()[1]}/c")
+        with pytest.raises(UserError, match=r"could not be fetched.*timed out"):
+            pipeline_folder(PINNED)

@@ -71,3 +71,10 @@ def test_an_output_that_would_change_an_input_is_refused(inputs, output, problem
 
 def test_an_output_may_lie_beside_the_inputs(inputs):
     refuse_overwriting(["data/out.csv", "model-2", "model/../out.csv", None], inputs)
+
+
+def test_files_and_folders_are_replaced_under_windows_rules(tmp_path, windows_rules):
+    for _ in range(2):
+        with atomic_path(tmp_path / "out") as file, atomic_path(tmp_path / "model") as folder:
+            file.touch(), folder.mkdir()
+    assert {path.name for path in tmp_path.iterdir()} == {"out", "model"} and not windows_rules

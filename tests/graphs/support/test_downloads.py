@@ -1,15 +1,17 @@
+import errno
 import hashlib
 import socket
 import subprocess
 import sys
 import threading
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
+from pathlib import Path
 
 import pytest
 
 from graphs.cache_parts import cache_sizes, clear_cache
 from graphs.support.cache import Cache
-from graphs.support.downloads import download
+from graphs.support.downloads import computed_once, download
 from graphs.support.errors import UserError
 
 CONTENT = b"text,label\na,b\n"
@@ -20,7 +22,10 @@ class Handler(BaseHTTPRequestHandler):
     def do_GET(self):
         self.server.requests += 1
         self.server.together.wait()
-        self.send_response(404 if self.path == "/gone" else 200)
+        status, wait = self.server.refusals.pop(0) if self.server.refusals else (200, None)
+        self.send_response(404 if self.path == "/gone" else status)
+        if wait:
+            self.send_header("Retry-After", wait)
         self.send_header("Content-Length", str(len(CONTENT)))
         self.end_headers()
         self.wfile.write({"/cut": CONTENT[:4], "/other": CONTENT.upper()}.get(self.path, CONTENT))
@@ -34,7 +39,7 @@ def server(monkeypatch):
     monkeypatch.setenv("no_proxy", "127.0.0.1")
     with ThreadingHTTPServer(("127.0.0.1", 0), Handler) as server:
         server.requests, server.url = 0, f"http://127.0.0.1:{server.server_port}"
-        server.together = threading.Barrier(1)
+        server.together, server.refusals = threading.Barrier(1), []
         threading.Thread(target=server.serve_forever, args=(0.01,), daemon=True).start()
         yield server
         server.shutdown()
@@ -112,3 +117,58 @@ def test_clearing_removes_all_that_is_ours_and_nothing_else(server, empty_cache)
     assert left == {empty_cache / name for name in theirs}
     Cache().put_many({"b": b"two"})
     assert Cache().get_many(["a", "b"]) == {"b": b"two"}
+
+
+def test_a_busy_server_is_asked_again_but_not_for_ever(server, empty_cache, monkeypatch):
+    waits = []
+    monkeypatch.setattr("time.sleep", waits.append)
+    server.refusals = [(429, "7"), (503, None), (429, "86400")]
+    assert download("a.csv", server.url, SHA256).read_bytes() == CONTENT
+    assert waits == [7, 2, 60]
+    server.refusals = [(502, None)] * 9
+    with pytest.raises(UserError, match="answered 502"):
+        download("b.csv", server.url, SHA256)
+    with pytest.raises(UserError, match="answered 404"):
+        download("b.csv", f"{server.url}/gone", SHA256)
+    assert server.requests == 4 + 5 + 1
+
+
+def test_a_file_is_fetched_mended_and_cleared_under_windows_rules(
+    server, empty_cache, windows_rules
+):
+    download("a.csv", server.url, SHA256).write_bytes(b"damaged")
+    path = download("a.csv", server.url, SHA256)
+    assert path.read_bytes() == CONTENT and path.parent == empty_cache / "downloads"
+    assert not clear_cache() and not list(path.parent.iterdir()) and not windows_rules
+
+
+def test_clearing_keeps_a_file_that_windows_will_not_delete(server, empty_cache, windows_rules):
+    path = download("a.csv", server.url, SHA256)
+    with path.open():
+        assert clear_cache() == windows_rules == [path]
+
+
+def test_a_computed_file_is_made_once_and_again_when_damaged(empty_cache):
+    place, made = Path("vectors", f"{'a' * 24}.bin"), []
+
+    def write(path):
+        made.append(path)
+        path.parent.mkdir(exist_ok=True)
+        path.write_bytes(CONTENT)
+
+    assert computed_once(place, write) == computed_once(place, write) == empty_cache / place
+    (empty_cache / place).write_bytes(CONTENT.upper())
+    assert computed_once(place, write).read_bytes() == CONTENT and len(made) == 2
+    assert not clear_cache() and not list((empty_cache / "vectors").iterdir())
+
+
+def test_a_full_cache_does_not_stop_a_computed_file(empty_cache):
+    def write(path):
+        try:
+            if empty_cache in path.parents:
+                raise OSError(errno.ENOSPC, "No space left on device")
+        except OSError:
+            raise UserError(f"{path} can't be written.") from None
+        path.write_bytes(CONTENT)
+
+    assert computed_once(Path("computed.bin"), write).read_bytes() == CONTENT
