@@ -1,8 +1,11 @@
 """What the estimators share: one way to fit, to predict and to save."""
 
+import warnings
 from collections.abc import Callable, Iterator, Sequence
-from dataclasses import dataclass, fields
+from dataclasses import fields
+from itertools import compress
 from pathlib import Path
+from threading import RLock
 from typing import Any, ClassVar, Self
 
 import numpy as np
@@ -13,14 +16,15 @@ from sklearn.utils.validation import check_is_fitted
 from torch_geometric.data import Batch, HeteroData
 
 from graphbias.data.languages import TO_TRAIN, count_languages
-from graphbias.data.messages import counted
-from graphbias.data.splits import deal_folds, hold_out
+from graphbias.data.splits import deal_folds
 from graphbias.models import storage
-from graphbias.models.identity import describe
-from graphbias.models.inputs import Document, as_labels, as_table, classes_of, per_row
-from graphbias.models.reader import Reader
+from graphbias.models.documents import Document, in_parts, portions, rows_of
+from graphbias.models.identity import describe, source_digest
+from graphbias.models.inputs import as_labels, as_table, classes_of, per_row
+from graphbias.models.reader import ONE_THREAD, Reader
 from graphbias.models.seen import Seen, digest
 from graphbias.models.settings import SETTINGS, Settings, check_settings
+from graphbias.models.supervision import Supervision, labelled_table, supervise
 from graphbias.nn.batches import collate
 from graphbias.nn.encoder import batches_within
 from graphbias.nn.heads import Output
@@ -28,35 +32,22 @@ from graphbias.nn.losses import Objective
 from graphbias.nn.packed import tile_rows
 from graphbias.training import ranks
 from graphbias.training.devices import keep_on, seeded
-from graphs.inputs import is_missing
 from graphs.support import progress
 from graphs.support.cache import fingerprint
-from graphs.support.errors import UserError
+from graphs.support.labels import matching_labels
 from graphs.support.repeats import split_groups
 
-Outputs = Iterator[tuple[list[Document], list[HeteroData], Output]]
+Outputs = Iterator[tuple[Sequence[Document], list[HeteroData], Output]]
 _PROBE_FOLDS = 5
 _ROWS_FOR_WHOLE_PROBE = 1000
-# Prediction holds the states of this much text at a time, about 150 MB, whatever the input's size.
-_CHARACTERS_AT_ONCE = 300_000
-_LEAST_CHARACTERS = 100
 # A sample of the second size tells the language. Fewer rows than the first aren't judged.
 _LEAST_FOR_LANGUAGE, _MOST_FOR_LANGUAGE = 20, 200
 _TO_APPLY = (
     "This model would misread them. Fit one with language={}, "
     "or call set_params(language='any') to go on regardless."
 )
-
-
-@dataclass
-class Supervision:
-    """The training documents, and what is known about each of their units, in their order."""
-
-    documents: list[Document]
-    rows: np.ndarray
-    labels: np.ndarray
-    weights: np.ndarray
-    groups: np.ndarray
+# Threads share torch's random state, so two trainings at once would not follow their seeds.
+_ONE_TRAINING = RLock()
 
 
 class GraphEstimator(ClassifierMixin, BaseEstimator):
@@ -68,6 +59,8 @@ class GraphEstimator(ClassifierMixin, BaseEstimator):
     by_sentence: ClassVar[bool] = False
     extras: ClassVar[tuple[str, ...]] = ()  # More columns for ``predict_table``.
     stored: ClassVar[tuple[str, ...]] = ("history_", "seen_")  # What a saved model keeps.
+    # The settings that a fitted model follows when they change. The rest wait for the next fit.
+    adjustable: ClassVar[tuple[str, ...]] = ("language",)
 
     def predict_proba(self, X: Any) -> np.ndarray:
         """A column for each of ``classes_``. A row with nothing to read gets NaN."""
@@ -83,42 +76,70 @@ class GraphEstimator(ClassifierMixin, BaseEstimator):
     ) -> pd.DataFrame:
         """``prediction``, ``p_<label>`` for each class, and whatever else the model says.
 
-        ``with_probe`` adds ``probe_prediction``: the label without the graph's part in it.
-        Rows that are mostly in another language are refused, unless ``any_language``.
+        It has the index of ``X``, where that is a DataFrame or a Series. ``with_probe`` adds
+        ``probe_prediction``: the label without the graph's part in it. Rows that are mostly in
+        another language are refused, unless ``any_language``.
         """
         table, classes = self._fitted()._table(X), self.classes_.astype(object)
         if len(table) >= _LEAST_FOR_LANGUAGE and not any_language:
-            self._check_language(table["text"], _TO_APPLY)
-        probabilities = np.full((len(table), len(classes)), np.nan)
-        names = ["prediction", *self.extras, *["probe_prediction"] * with_probe]
-        columns = {name: np.full(len(table), None) for name in names}
-        for documents, examples, output in self._outputs(self._documents(table)):
+            self._check_language(table["text"], self.fitted_settings(), _TO_APPLY)
+        logits = np.zeros((2, len(table), len(classes)), dtype=np.float32)
+        notes: dict[int, list[Any]] = {}
+        for documents, examples, output in self._outputs(list(in_parts(self._documents(table)))):
+            # A text that was read in parts gets the mean of their logits, weighted by length.
             rows = rows_of(documents)
-            probabilities[rows] = self._probabilities(output.logits)
-            chosen = self._choose(probabilities[rows])
-            columns["prediction"][rows] = classes[chosen]
-            for name, values in zip(
-                self.extras, self._extras(examples, output, chosen), strict=True
-            ):
-                columns[name][rows] = values
-            if with_probe:
-                alone = self._choose(self._probabilities(output.prior))
-                columns["probe_prediction"][rows] = classes[alone]
-        said = pd.DataFrame(columns, dtype=object)
-        shares = pd.DataFrame(probabilities, columns=[f"p_{label}" for label in classes])
-        return pd.concat([said.iloc[:, :1], shares, said.iloc[:, 1:]], axis=1)
+            shares = np.array([[d.share] for d in documents for _ in d.rows], dtype=np.float32)
+            for total, part in zip(logits, (output.logits, output.prior), strict=True):
+                np.add.at(total, rows, shares * part.float().cpu().numpy())
+            for row, note in zip(rows, self._notes(examples, output), strict=True):
+                notes.setdefault(row, []).append(note)
+        rows = np.array(sorted(notes), dtype=int)
+        probabilities = np.full((len(table), len(classes)), np.nan)
+        probabilities[rows] = self._probabilities(torch.from_numpy(logits[0, rows]))
+        chosen = self._choose(probabilities[rows])
+        columns = {"prediction": classes[chosen]} | self._extras([notes[r] for r in rows], chosen)
+        if with_probe:
+            alone = self._probabilities(torch.from_numpy(logits[1, rows]))
+            columns["probe_prediction"] = classes[self._choose(alone)]
+        cells = np.full((len(table), len(columns)), None)
+        for place, values in enumerate(columns.values()):
+            cells[rows, place] = values
+        index = X.index if isinstance(X, pd.DataFrame | pd.Series) else None
+        result = pd.DataFrame(cells, index, list(columns), dtype=object)
+        for place, label in enumerate(classes):
+            result.insert(1 + place, f"p_{label}", probabilities[:, place])
+        return result
+
+    def score(self, X: Any, y: Any, sample_weight: Any = None) -> float:
+        """The accuracy. A row with nothing to read counts as a miss."""
+        predicted = self.predict(X).tolist()
+        gold = as_labels(y, len(predicted)).tolist()
+        same = {label: matching_labels(label, self.classes_.tolist())[:1] for label in set(gold)}
+        hits = [label in same[right] for label, right in zip(predicted, gold, strict=True)]
+        if sample_weight is not None:
+            sample_weight = per_row(sample_weight, "sample_weight", len(hits))
+        return float(np.average(hits, weights=sample_weight))
+
+    def fitted_settings(self) -> Any:
+        """What the model predicts and is saved with: fit's settings, and the ``adjustable``."""
+        fitted = self._fitted().reader_.settings
+        changes = {name: getattr(self, name) for name in self.adjustable}
+        for name in {"language", "hypothesis"} & changes.keys():
+            changes[name] = getattr(fitted, name) if changes[name] == "auto" else changes[name]
+        return check_settings(type(fitted), vars(fitted) | changes, fitted=True)
 
     def check(self, X: Any, y: Any) -> None:
         """Raise what ``fit`` would for these rows, without the work."""
         table = self._training_table(X)
-        classes_of(as_labels(y, len(table))[rows_of(self._documents(table))])
+        classes_of(as_labels(y, len(table))[rows_of(self._documents(table, self._settings()))])
 
     def prepare(self, X: Any) -> None:
         """Parse and encode rows into the cache, for all the fits and predictions to come."""
         reader = Reader.open(self._settings())
-        mine = list(ranks.my_share(self._documents(self._table(X))))
+        documents = self._documents(self._table(X), reader.settings)
+        mine = ranks.my_share(list(in_parts(documents)))
         with progress.track("Preparing", len(mine)) as advance:
-            for documents in _portions(mine):
+            for documents in portions(mine):
                 reader.fill_cache(documents)
                 advance(len(documents))
 
@@ -131,8 +152,8 @@ class GraphEstimator(ClassifierMixin, BaseEstimator):
         tags.input_tags.string = True
         return tags
 
-    def _documents(self, table: pd.DataFrame) -> list[Document]:
-        """The rows that have something to read."""
+    def _documents(self, table: pd.DataFrame, settings: Any = None) -> list[Document]:
+        """The rows that have something to read. ``settings`` are those of a fit to come."""
         raise NotImplementedError
 
     def _table(self, X: Any) -> pd.DataFrame:
@@ -145,9 +166,9 @@ class GraphEstimator(ClassifierMixin, BaseEstimator):
         kind = SETTINGS[self.kind]
         return check_settings(kind, {f.name: getattr(self, f.name) for f in fields(kind)})
 
-    def _check_language(self, texts: pd.Series, fix: str) -> None:
+    def _check_language(self, texts: pd.Series, settings: Settings, fix: str) -> None:
         some = texts.sample(min(len(texts), _MOST_FOR_LANGUAGE), random_state=0)
-        count = count_languages(some, self._settings().language, total=len(texts))
+        count = count_languages(some, settings.language, total=len(texts))
         count.refuse_if_mostly_other("The rows", fix)
 
     def _fitted(self) -> Self:
@@ -155,16 +176,18 @@ class GraphEstimator(ClassifierMixin, BaseEstimator):
         return self
 
     def _probabilities(self, logits: Any) -> np.ndarray:
-        return logits.double().softmax(dim=1).cpu().numpy()
+        return logits.cpu().double().softmax(dim=1).numpy()  # Apple's GPUs have no float64.
 
     def _choose(self, probabilities: np.ndarray) -> np.ndarray:
         return probabilities.argmax(axis=1)
 
-    def _extras(
-        self, examples: list[HeteroData], output: Output, chosen: np.ndarray
-    ) -> list[list[str]]:
-        """The values of each column in ``extras``."""
-        return []
+    def _notes(self, examples: list[HeteroData], output: Output) -> Sequence[Any]:
+        """What `_extras` needs to know of each instance."""
+        return [None] * len(output.logits)
+
+    def _extras(self, notes: list[list[Any]], chosen: np.ndarray) -> dict[str, Any]:
+        """The columns in ``extras``, from the notes on each row's parts."""
+        return {}
 
     def _collate(self, examples: Sequence[HeteroData]) -> Batch:
         return collate(examples, self.reader_.device)
@@ -178,38 +201,34 @@ class GraphEstimator(ClassifierMixin, BaseEstimator):
 
     @torch.no_grad()
     def _outputs(
-        self, documents: list[Document], store: bool = False, singly: bool = False
+        self, documents: Sequence[Document], store: bool = False, singly: bool = False
     ) -> Outputs:
         """``singly`` gives each document an output of its own. They are still read together."""
-        for portion in _portions(documents):
+        for portion in portions(documents):
             examples = self.reader_.read(portion, store=store)
             for part, batch in self._batches(examples, singly):
-                yield portion[part], examples[part], self.network_(batch)
+                with ONE_THREAD:
+                    output = self.network_(batch)
+                yield portion[part], examples[part], output
 
     def _supervision(
-        self, table: pd.DataFrame, y: Any, groups: Any, sample_weight: Any
-    ) -> Supervision:
+        self, X: Any, y: Any, dev: Any, **columns: Any
+    ) -> tuple[pd.DataFrame, Supervision]:
         """Check what ``fit`` was given, and set ``classes_``."""
+        settings = self._settings()
+        table = labelled_table(self._training_table, X, y, dev, **columns)
+        self._check_language(table["text"], settings, TO_TRAIN)
+        known = supervise(table, self._documents(table, settings))
+        if source := self.__dict__.pop("loaded_from_", None):
+            warnings.warn(
+                f"fit starts from nothing, and drops the weights that were loaded from {source}. "
+                f"To continue from them, use {type(self).__name__}(start={source!r}).fit(...).",
+                stacklevel=3,
+            )
         self.__dict__.pop("network_", None)  # A fit that fails leaves no mix of old and new.
-        labels, weights = as_labels(y, len(table)), np.ones(len(table))
-        if sample_weight is not None:
-            weights = np.array(per_row(sample_weight, "sample_weight", len(table)), dtype=float)
-            if not (np.isfinite(weights) & (weights > 0)).all():
-                raise UserError("sample_weight must be above zero in every row.")
-        self._check_language(table["text"], TO_TRAIN)
-        documents = self._documents(table)
-        rows = np.array(rows_of(documents), dtype=int)
-        if len(rows) < len(table):
-            progress.note(f"Leaving out {counted(len(table) - len(rows), 'row')} with no text.")
-        self.classes_ = classes_of(labels[rows])
-        self.seen_: Seen = {digest(text): {} for document in documents for text in document.units}
-        # Documents are tied by their whole text: boilerplate sentences would tie them all.
-        whole = split_groups(" ".join(document.units) for document in documents)
-        tied = whole.repeat([len(document.rows) for document in documents])
-        if groups is not None:
-            given = per_row(groups, "groups", len(table))
-            tied = split_groups(map(str, tied), [_group(given[row]) for row in rows])
-        return Supervision(documents, rows, labels[rows], weights[rows], tied)
+        self.classes_ = known.classes
+        self.seen_: Seen = {digest(text): {} for text in known.texts}
+        return table, known
 
     def _train(
         self,
@@ -226,29 +245,32 @@ class GraphEstimator(ClassifierMixin, BaseEstimator):
         from graphbias.training.start import give_units, measure_states, start_at_probe
 
         self.reader_, settings = reader, reader.settings
-        weights = known.weights / known.weights.max()
+        weights, trained = known.weights, ~known.dev
         if settings.balance:
-            even = weights.sum() / (len(self.classes_) * np.bincount(y, weights)[y])
-            weights = weights * even**settings.balance
+            totals = np.bincount(y[trained], weights[trained])
+            weights = weights * (totals.mean() / totals[y]) ** settings.balance
         give_units(examples, "y", torch.from_numpy(y))
         give_units(examples, "weight", torch.from_numpy(weights).float())
         keep_on(reader.device, examples)
         texts = split_groups(text for document in known.documents for text in document.units)
-        held_rows = _development_rows(known, y, settings)
-        judged = held_rows & ~np.isin(texts, texts[~held_rows])
-        held = held_rows[_first_units(known.documents)] & judged.any()
-        development = [example for example, out in zip(examples, held, strict=True) if out]
-        with seeded(settings.seed, reader.device):
+        held_rows = known.validation_rows(y, settings.dev_share, settings.seed)
+        judged = held_rows & (weights > 0) & ~np.isin(texts, texts[~held_rows])
+        held = known.of_documents(held_rows) & (judged.any() or known.dev.any())
+        development = list(compress(examples, held))
+        fitted = list(compress(examples, known.of_documents(trained)))
+        with _ONE_TRAINING, seeded(settings.seed, reader.device):
             network = reader.network(len(self.classes_), self.by_sentence)
             if adjust is not None:
                 adjust(network)
             if reader.encoder is not None:
-                features = measure_states(network, (b for _, b in self._batches(examples)))
+                features = measure_states(network, (b for _, b in self._batches(fitted)))
                 if settings.probe != "none":
-                    tied = known.groups if known.groups.max() + 1 >= _PROBE_FOLDS else texts
-                    folds = deal_folds(tied, y, _PROBE_FOLDS, settings.seed)
+                    enough = len(np.unique(known.groups[trained])) >= _PROBE_FOLDS
+                    tied = (known.groups if enough else texts)[trained]
+                    folds = deal_folds(tied, y[trained], _PROBE_FOLDS, settings.seed)
                     c = None if settings.probe_c == "auto" else settings.probe_c
-                    start_at_probe(network, examples, features, folds, c, _probe_share(settings, y))
+                    share = _probe_share(settings, y[trained])
+                    start_at_probe(network, fitted, features, folds, c, share)
             # A development sentence that training also holds says nothing about new ones.
             counted_weights = np.where(held_rows & ~judged & judged.any(), 0, weights)
             give_units(examples, "weight", torch.from_numpy(counted_weights).float())
@@ -261,7 +283,7 @@ class GraphEstimator(ClassifierMixin, BaseEstimator):
                 self.history_ = train(
                     network,
                     objective,
-                    [example for example, out in zip(examples, held, strict=True) if not out],
+                    list(compress(examples, ~held)),
                     (lambda: (b for _, b in self._batches(development))) if development else None,
                     self._collate,
                     Plan(**shared),
@@ -271,10 +293,6 @@ class GraphEstimator(ClassifierMixin, BaseEstimator):
         return development
 
 
-def rows_of(documents: Sequence[Document]) -> list[int]:
-    return [row for document in documents for row in document.rows]
-
-
 def _probe_share(settings: Settings, y: np.ndarray) -> float:
     """With many rows the graph path learns more when the probe leaves it more to explain."""
     if settings.graph == "none":
@@ -282,32 +300,6 @@ def _probe_share(settings: Settings, y: np.ndarray) -> float:
     if settings.probe_share != "auto":
         return settings.probe_share
     return min(1.0, _ROWS_FOR_WHOLE_PROBE / len(y))
-
-
-def _group(name: Any) -> Any:
-    """Rows that lack a group don't thereby share one."""
-    return object() if is_missing(name) or name == "" else name
-
-
-def _first_units(documents: Sequence[Document]) -> np.ndarray:
-    return np.cumsum([0, *(len(document.rows) for document in documents[:-1])])
-
-
-def document_groups(known: Supervision) -> list[int]:
-    return known.groups[_first_units(known.documents)].tolist()
-
-
-def _development_rows(known: Supervision, y: np.ndarray, settings: Settings) -> np.ndarray:
-    """Rows of less than full weight are added data, which the model isn't judged on."""
-    held = np.zeros(len(y), dtype=bool)
-    full = np.isin(known.groups, known.groups[known.weights == known.weights.max()])
-    held[full] = hold_out(known.groups[full], y[full], settings.dev_share, settings.seed)
-    return held
-
-
-def _portions(documents: list[Document]) -> Iterator[list[Document]]:
-    sizes = [sum(max(len(text), _LEAST_CHARACTERS) for text in d.units) for d in documents]
-    return (documents[part] for part in batches_within(sizes, _CHARACTERS_AT_ONCE))
 
 
 def _checkpoint_path(
@@ -327,5 +319,7 @@ def _checkpoint_path(
         for example in examples
         for store in example.node_stores
     ]
-    key = fingerprint(describe(reader), reader.numerics, said, taught, held.tolist())
+    key = fingerprint(
+        source_digest(), describe(reader), reader.numerics, said, taught, held.tolist()
+    )
     return Path(folder) / f"{key[:24]}.safetensors"

@@ -2,7 +2,7 @@
 
 from collections.abc import Hashable, Iterator, Sequence
 from dataclasses import replace
-from itertools import islice
+from itertools import compress
 from pathlib import Path
 from typing import Any, Self
 
@@ -11,9 +11,10 @@ import pandas as pd
 import torch
 from torch_geometric.data import Batch, HeteroData
 
-from graphbias.models.base import GraphEstimator, Supervision, document_groups
+from graphbias.models.base import GraphEstimator
 from graphbias.models.calibration import calibrate, calibrated
-from graphbias.models.inputs import Document, per_row
+from graphbias.models.documents import Document
+from graphbias.models.inputs import respelled, spellings
 from graphbias.models.reader import Reader
 from graphbias.models.sentence_labels import allowed_types, biased_class, cue_spans, mark_cues
 from graphbias.models.settings import BiasSettings
@@ -41,37 +42,47 @@ class BiasDetector(GraphEstimator, BiasSettings):
         "cue_calibration_",
         "types_",
         "alone_",
+        "spellings_",
     )
+    adjustable = (*GraphEstimator.adjustable, "threshold")
 
     def fit(
         self,
         X: Any,
         y: Any,
         *,
+        dev: Any = None,
         types: Any = None,
         cues: Any = None,
         groups: Any = None,
         sample_weight: Any = None,
+        added: Any = None,
         checkpoints: str | Path | None = None,
     ) -> Self:
         """Learn from labelled sentences.
 
         Args:
+            dev: development rows, as a pair ``(X_dev, y_dev)`` or as a mask over ``X``, which
+                lets them have cues. They choose the epoch and calibrate, and aren't trained on.
             types: for each row, ``LL``, ``FR``, ``IN``, ``SR``, several as ``LL+IN``, or a blank.
             cues: for each row, a list of the biased words or of their character spans, or None.
             groups: rows that share a value stay on one side of the development split.
-            sample_weight: rows below the greatest weight are added data, used in training only.
+            sample_weight: how much each row counts. A sentence of weight 0 is only context.
+            added: a mask over ``X`` of extra training data, which is never held out.
             checkpoints: a folder. The same call, made again after a kill, resumes from it.
         """
-        settings, table = self._settings(), self._table(X)
-        known = self._supervision(table, y, groups, sample_weight)
+        settings = self._settings()
+        more = {"groups": groups, "sample_weight": sample_weight, "added": added}
+        table, known = self._supervision(X, y, dev, types=types, cues=cues, **more)
         self.biased_ = biased_class(self.classes_, settings.biased)
         biased = known.labels == self.classes_[self.biased_]
-        types = [None] * len(table) if types is None else per_row(types, "types", len(table))
-        cues = [None] * len(table) if cues is None else per_row(cues, "cues", len(table))
-        allowed = allowed_types(types)[known.rows] & biased[:, None]
-        spans = [cue_spans(table["text"][row], cues[row]) for row in known.rows]
-        if not any(spans):
+        counts = (known.weights > 0) & ~known.dev
+        allowed = allowed_types(table["types"].tolist())[known.rows] & (biased & counts)[:, None]
+        texts = [text for document in known.documents for text in document.units]
+        whole = [document.share == 1 for document in known.documents for _ in document.rows]
+        marked = table["cues"].where(table["cues"].notna(), None).to_numpy()[known.rows]
+        spans = list(map(cue_spans, texts, np.where(whole, marked, None)))
+        if not any(compress(spans, counts)):
             spans = [None] * len(spans)
         has_graph = settings.graph != "none"
         taught = allowed.any(axis=0) & (has_graph and settings.alpha > 0)
@@ -83,11 +94,14 @@ class BiasDetector(GraphEstimator, BiasSettings):
         # Without articles to learn from, the weights for context and position would stay random.
         self.alone_ = all(len(document.rows) == 1 for document in known.documents)
         reader = Reader.open(replace(settings, context="none") if self.alone_ else settings)
-        labels = list(_by_document(biased.tolist(), known))
-        examples = reader.fit_read(known.documents, labels, document_groups(known), [])
+        labels = list(known.by_document(np.where(counts, biased, None).tolist()))
+        tied, held = known.of_documents(known.groups).tolist(), known.of_documents(known.dev)
+        examples = reader.fit_read(known.documents, labels, tied, held, [])
+        statistics = reader.builder and reader.builder.statistics_
+        self.spellings_ = spellings(statistics.targets if statistics else ())
         give_units(examples, "types", torch.from_numpy(allowed))
         if has_graph:
-            for example, own in zip(examples, _by_document(spans, known), strict=True):
+            for example, own in zip(examples, known.by_document(spans), strict=True):
                 example["word"].cue = mark_cues(example, own)
 
         def allow_types(network: Any) -> None:
@@ -115,18 +129,23 @@ class BiasDetector(GraphEstimator, BiasSettings):
         scores = calibrated(logits, self.cue_calibration_)
         return scores, scores > self.cue_calibration_["threshold"]
 
-    def _extras(
-        self, examples: list[HeteroData], output: Output, chosen: np.ndarray
-    ) -> list[list[str]]:
+    def _notes(self, examples: list[HeteroData], output: Output) -> Sequence[Any]:
+        return list(
+            zip(self.sentence_types(output), self._cue_words(examples, output), strict=True)
+        )
+
+    def _extras(self, notes: list[list[Any]], chosen: np.ndarray) -> dict[str, Any]:
         """Only a biased sentence has a type and cues."""
-        cues = ["; ".join(words) for words in self._cue_words(examples, output)]
-        return [
-            [
-                value if biased else ""
-                for value, biased in zip(values, chosen == self.biased_, strict=True)
-            ]
-            for values in (self.sentence_types(output), cues)
+        found = [
+            parts * biased
+            for parts, biased in zip(notes, (chosen == self.biased_).tolist(), strict=True)
         ]
+        return {
+            "predicted_type": [parts[0][0] if parts else "" for parts in found],
+            "predicted_cues": [
+                "; ".join(w for _, words in parts for w in words) for parts in found
+            ],
+        }
 
     def _cue_words(self, examples: list[HeteroData], output: Output) -> Iterator[list[str]]:
         marks = iter(self.cue_scores(output)[1].tolist())
@@ -141,9 +160,11 @@ class BiasDetector(GraphEstimator, BiasSettings):
                         found[sentence].append(word)
             yield from found
 
-    def _documents(self, table: pd.DataFrame) -> list[Document]:
+    def _documents(self, table: pd.DataFrame, settings: Any = None) -> list[Document]:
         blanks = [""] * len(table)
-        columns = table["text"], table.get("doc_id", blanks), table.get("target", blanks)
+        targets = table.get("target", blanks)
+        targets = respelled(targets, self.spellings_ if settings is None else spellings(targets))
+        columns = table["text"], table.get("doc_id", blanks), targets
         articles: dict[Hashable, Document] = {}
         for row, (text, name, target) in enumerate(zip(*columns, strict=True)):
             if text.strip():
@@ -164,7 +185,8 @@ class BiasDetector(GraphEstimator, BiasSettings):
         return np.column_stack([1 - biased, biased] if self.biased_ else [biased, 1 - biased])
 
     def _choose(self, probabilities: np.ndarray) -> np.ndarray:
-        threshold = self.calibration_["threshold"] if self.threshold == "auto" else self.threshold
+        threshold = self.fitted_settings().threshold
+        threshold = self.calibration_["threshold"] if threshold == "auto" else threshold
         return np.where(probabilities[:, self.biased_] > threshold, self.biased_, 1 - self.biased_)
 
     @torch.no_grad()
@@ -186,8 +208,3 @@ class BiasDetector(GraphEstimator, BiasSettings):
 
 def _odds(logits: torch.Tensor) -> np.ndarray:
     return (logits[:, 1] - logits[:, 0]).cpu().numpy()
-
-
-def _by_document(values: list[Any], known: Supervision) -> Iterator[list[Any]]:
-    remaining = iter(values)
-    return (list(islice(remaining, len(document.rows))) for document in known.documents)

@@ -1,6 +1,8 @@
 """The classifiers that give a whole document one label."""
 
 from collections import Counter
+from collections.abc import Sequence
+from itertools import compress
 from pathlib import Path
 from typing import Any, Self
 
@@ -9,14 +11,16 @@ import pandas as pd
 
 from graphbias.data.messages import counted, first_few
 from graphbias.evaluation.metrics import Scheme
-from graphbias.models.base import GraphEstimator, Outputs, document_groups
-from graphbias.models.inputs import Document, find_label
+from graphbias.models.base import GraphEstimator, Outputs
+from graphbias.models.documents import Document, in_parts
+from graphbias.models.inputs import find_label, respelled, spellings
 from graphbias.models.reader import Reader
 from graphbias.models.settings import Settings, StanceSettings, TextSettings
 from graphbias.nn.losses import Objective
 from graphs.support import progress
 from graphs.support.errors import UserError
 from graphs.text_word import TextWordGraph, WordVotes
+from graphs.vocabulary import TextCounts
 
 MOST_UNLABELED = 10_000
 # On development data, spreading hurt where a target had labels of its own, and at full strength
@@ -33,37 +37,48 @@ class DocumentClassifier(GraphEstimator):
         X: Any,
         y: Any,
         *,
+        dev: Any = None,
         unlabeled: Any = None,
         groups: Any = None,
         sample_weight: Any = None,
+        added: Any = None,
         checkpoints: str | Path | None = None,
     ) -> Self:
         """Learn from raw text.
 
         Args:
+            dev: development rows, as a pair ``(X_dev, y_dev)`` or as a mask over ``X``. They
+                choose the epoch, and aren't trained on. Without them, a share of ``X`` does.
             unlabeled: more rows like ``X``, of which only the text and the target are read.
             groups: rows that share a value stay on one side of the development split.
+            sample_weight: how much each row counts. 0 leaves it out.
+            added: a mask over ``X`` of extra training data, which is never held out.
             checkpoints: a folder. The same call, made again after a kill, resumes from it.
         """
         settings = self._settings()
-        known = self._supervision(self._training_table(X), y, groups, sample_weight)
-        extra = [] if unlabeled is None else self._unlabeled(unlabeled, settings)
+        _, known = self._supervision(
+            X, y, dev, groups=groups, sample_weight=sample_weight, added=added
+        )
+        extra = [] if unlabeled is None else self._unlabeled(unlabeled, settings, known.documents)
+        held = known.of_documents(known.dev)
         reader = Reader.open(settings, **self._poles())
-        labels = known.labels.tolist()
-        examples = reader.fit_read(known.documents, labels, document_groups(known), extra)
+        labels, tied = known.labels.tolist(), known.groups.tolist()
+        examples = reader.fit_read(known.documents, labels, tied, held, extra)
         numbers = np.searchsorted(self.classes_, known.labels)
         self._train(reader, examples, known, numbers, Objective(), checkpoints)
-        self._adapt(extra, known.documents)
+        self._adapt(extra, list(compress(known.documents, ~held)))
         return self
 
-    def _unlabeled(self, rows: Any, settings: Settings) -> list[Document]:
+    def _unlabeled(self, rows: Any, settings: Settings, labelled: list[Document]) -> list[Document]:
         if settings.graph == "none":
             raise UserError("Unlabelled rows are used through the graph, and graph is none.")
         table = self._table(rows)
         if len(table) > MOST_UNLABELED:
             progress.note(f"Using {MOST_UNLABELED:,} of the {len(table):,} unlabelled rows.")
             table = table.sample(MOST_UNLABELED, random_state=settings.seed)
-        return self._documents(table)
+        if "target" in table:
+            table["target"] = respelled(table["target"], spellings(str(d.target) for d in labelled))
+        return list(in_parts(self._documents(table, settings)))
 
     def _adapt(self, unlabeled: list[Document], labelled: list[Document]) -> None:
         """Learn more from the unlabelled rows, once the network is trained."""
@@ -77,7 +92,7 @@ class TextClassifier(DocumentClassifier, TextSettings):
 
     kind = "text"
 
-    def _documents(self, table: pd.DataFrame) -> list[Document]:
+    def _documents(self, table: pd.DataFrame, settings: Any = None) -> list[Document]:
         return [Document(text, [row]) for row, text in enumerate(table["text"]) if text.strip()]
 
 
@@ -89,25 +104,37 @@ class StanceClassifier(DocumentClassifier, StanceSettings):
 
     kind = "stance"
     required = ("text", "target")
-    stored = (*GraphEstimator.stored, "targets_", "votes_")
+    stored = (*GraphEstimator.stored, "targets_", "sources_", "spellings_", "votes_")
+    adjustable = (*GraphEstimator.adjustable, "hypothesis", "phrases", "transfer")
 
     def _adapt(self, unlabeled: list[Document], labelled: list[Document]) -> None:
         """Spread the logits over each new target's text-word graph, and keep the votes."""
         taught = Counter(document.target for document in labelled)
-        self.targets_ = [target for target, texts in taught.items() if texts >= self.min_texts]
+        self.sources_ = len(taught)
+        self.targets_ = self._common_targets(labelled)
         self.votes_: dict[str, dict[str, Any]] = {}
         targets: dict[Any, list[Document]] = {}
         for document in unlabeled if self.spread else ():
             targets.setdefault(document.target, []).append(document)
-        for target, documents in targets.items():
+        for target in self._common_targets(unlabeled) if targets else ():
+            documents = targets[target]
             if taught[target] <= _MOST_LABELLED:
                 words, logits = [], []
                 for _, examples, output in self._outputs(documents, store=True):
                     words += [example["word"].text for example in examples]
-                    logits.append(output.logits.double().cpu().numpy())
+                    logits.append(output.logits.cpu().double().numpy())
                 strength = self.spread * min(1, len(documents) / _TEXTS_FOR_FULL_SPREAD)
-                votes = TextWordGraph.of(words).spread(self._sides(np.vstack(logits)), strength)
+                texts = [" ".join(document.units) for document in documents]
+                graph = TextWordGraph.of(words, originals=texts, min_texts=self.min_texts)
+                votes = graph.spread(self._sides(np.vstack(logits)), strength)
                 self.votes_[target] = votes.table
+        self.spellings_ = spellings([*self.targets_, *self.votes_])
+
+    def _common_targets(self, documents: list[Document]) -> list[str]:
+        """The targets that a saved model may name: none that is rare or private."""
+        counts = TextCounts([" ".join(document.units) for document in documents], self.min_texts)
+        names = [str(document.target) for document in documents]
+        return sorted(set(counts.common_targets(names)) - {""})
 
     def _sides(self, logits: np.ndarray) -> np.ndarray:
         """Only which side a text takes is spread, where the sides are known."""
@@ -119,12 +146,12 @@ class StanceClassifier(DocumentClassifier, StanceSettings):
         return np.outer(logits @ side / 2, side)
 
     def _outputs(
-        self, documents: list[Document], store: bool = False, singly: bool = False
+        self, documents: Sequence[Document], store: bool = False, singly: bool = False
     ) -> Outputs:
-        known, settings = set(self.targets_), self.reader_.settings
-        transfer = self.transfer
+        known, settings = set(self.targets_), self.fitted_settings()
+        transfer = settings.transfer
         if transfer == "auto":
-            transfer = _LONE_TRANSFER if len(known) == 1 and settings.probe != "none" else 1.0
+            transfer = _LONE_TRANSFER if self.sources_ == 1 and settings.probe != "none" else 1.0
         for some, examples, output in super()._outputs(documents, store, singly):
             assert output.prior is not None
             share = output.prior.new_tensor([1.0 if d.target in known else transfer for d in some])
@@ -138,14 +165,21 @@ class StanceClassifier(DocumentClassifier, StanceSettings):
                 output.logits = output.logits + output.logits.new_tensor(np.stack(votes))
             yield some, examples, output
 
-    def _documents(self, table: pd.DataFrame) -> list[Document]:
-        documents, phrases, template = [], self.phrases or {}, self._settings().hypothesis
-        for row, (text, target) in enumerate(zip(table["text"], table["target"], strict=True)):
-            if text.strip() and target:
-                phrase = phrases.get(target, target)
-                hypothesis = template.replace("{target}", phrase)
-                documents.append(Document(text, [row], phrase, hypothesis))
-        return documents
+    def _documents(self, table: pd.DataFrame, settings: Any = None) -> list[Document]:
+        """Targets that differ only in how they were typed are one, spelled as in training."""
+        fitting, settings = settings is not None, settings or self.fitted_settings()
+        phrases = settings.phrases or {}
+        coded = respelled(table["target"], spellings(phrases))
+        targets = [
+            phrases.get(own, phrases.get(code, own))
+            for own, code in zip(table["target"], coded, strict=True)
+        ]
+        targets = respelled(targets, spellings(targets) if fitting else self.spellings_)
+        return [
+            Document(text, [row], target, settings.hypothesis.replace("{target}", target))
+            for row, (text, target) in enumerate(zip(table["text"], targets, strict=True))
+            if text.strip() and target
+        ]
 
     def _training_table(self, X: Any) -> pd.DataFrame:
         table = self._table(X)

@@ -1,7 +1,7 @@
-"""What callers pass to an estimator, checked and turned into documents."""
+"""What callers pass to an estimator, checked."""
 
-from collections.abc import Hashable, Sequence
-from dataclasses import dataclass
+from collections import Counter
+from collections.abc import Hashable, Iterable, Mapping, Sequence
 from typing import Any
 
 import numpy as np
@@ -11,28 +11,9 @@ from graphbias.data.columns import role_of
 from graphbias.data.limits import check_lengths
 from graphbias.data.messages import counted, first_few
 from graphbias.data.values import as_text
-from graphs.inputs import as_rows, is_missing
+from graphs.inputs import as_rows, is_list, is_missing
 from graphs.support.errors import UserError
-from graphs.support.labels import matching_labels
-
-
-@dataclass
-class Document:
-    """A graph to be. Each of its units is one of the caller's rows.
-
-    Attributes:
-        content: one text, or a list of sentences.
-        rows: the position of each unit among the caller's rows.
-    """
-
-    content: str | list[str]
-    rows: list[int]
-    target: str | None = None
-    hypothesis: str | None = None
-
-    @property
-    def units(self) -> list[str]:
-        return [self.content] if isinstance(self.content, str) else self.content
+from graphs.support.labels import label_key, matching_labels
 
 
 def as_table(X: Any, required: Sequence[str], optional: Sequence[str] = ()) -> pd.DataFrame:
@@ -40,11 +21,10 @@ def as_table(X: Any, required: Sequence[str], optional: Sequence[str] = ()) -> p
 
     No other column is ever read, so a label that stands beside the text can't leak.
     """
-    if isinstance(X, dict):
-        X = pd.DataFrame(X)
+    X = as_pandas(X)
     if not isinstance(X, pd.DataFrame):
         rows = as_rows(X, "X")
-        if rows and isinstance(rows[0], dict):
+        if rows and all(isinstance(row, Mapping) for row in rows):
             return as_table(pd.DataFrame(rows), required, optional)
         rows = [row if isinstance(row, list | tuple) else [row] for row in rows]
         if any(len(row) != len(required) for row in rows):
@@ -67,17 +47,34 @@ def as_table(X: Any, required: Sequence[str], optional: Sequence[str] = ()) -> p
     return found
 
 
-def per_row(values: Any, name: str, rows: int) -> list[Any]:
-    if isinstance(values, pd.DataFrame) and values.shape[1] == 1:
-        values = values.iloc[:, 0]
+def as_pandas(values: Any) -> Any:
+    """A dict of columns, or polars' or pyarrow's table or column, as pandas'. Else the same."""
+    if isinstance(values, Mapping):
+        try:
+            return pd.DataFrame(dict(values))
+        except ValueError as error:
+            raise UserError(
+                f"A dict must hold columns of one length ({error}). "
+                'For one row, give a list: [{"text": ...}].'
+            ) from None
+    return values.to_pandas() if hasattr(values, "to_pandas") else values
+
+
+def per_row(values: Any, name: str, rows: int, of: str = "X") -> list[Any]:
+    values = as_pandas(values)
+    if getattr(values, "shape", ())[1:] == (1,):
+        values = np.asarray(values)[:, 0]
     values = as_rows(values, name)
     if len(values) != rows:
-        raise UserError(f"X has {counted(rows, 'row')}, but {name} has {len(values)}.")
+        raise UserError(f"{of} has {counted(rows, 'row')}, but {name} has {len(values)}.")
     return values
 
 
 def as_labels(y: Any, rows: int) -> np.ndarray:
-    labels = per_row(y, "y", rows)
+    """One label a row. Labels that differ only in how they were typed become one."""
+    labels = [y[0] if is_list(y) and len(y) == 1 else y for y in per_row(y, "y", rows)]
+    if any(map(is_list, labels)):
+        raise UserError("y holds several values a row. Give one label for each row.")
     blank = [row + 1 for row, y in enumerate(labels) if is_missing(y) or not str(y).strip()]
     if blank:
         raise UserError(
@@ -86,7 +83,20 @@ def as_labels(y: Any, rows: int) -> np.ndarray:
         )
     if len({isinstance(label, str) for label in labels}) > 1:
         raise UserError("The labels mix text and numbers. Use one or the other.")
-    return np.array(labels, dtype=object if labels and isinstance(labels[0], str) else None)
+    if labels and isinstance(labels[0], str):
+        return np.array(respelled(labels, spellings(labels)), dtype=object)
+    return np.array(labels)
+
+
+def spellings(names: Iterable[str]) -> dict[str, str]:
+    """The commonest spelling of each name, by its `label_key`."""
+    return {label_key(name): name for name, _ in reversed(Counter(names).most_common())}
+
+
+def respelled(names: Iterable[str], spelled: Mapping[str, str]) -> list[str]:
+    names = list(names)
+    new = {name: spelled.get(label_key(name), name) for name in set(names)}
+    return [new[name] for name in names]
 
 
 def classes_of(labels: np.ndarray) -> np.ndarray:

@@ -2,14 +2,16 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
-from itertools import islice
+from itertools import compress, islice
+from threading import RLock
 from typing import Any
 
+import numpy as np
 import torch
 from torch_geometric.data import HeteroData
 
 from graphbias.models.controls import apply_controls
-from graphbias.models.inputs import Document
+from graphbias.models.documents import Document, portions
 from graphbias.models.settings import VECTORS, Settings
 from graphbias.models.word_table import WordTable
 from graphbias.nn.batches import add_pieces, summarise
@@ -22,7 +24,11 @@ from graphbias.nn.stacks import BiLSTM, SelfAttention
 from graphbias.training import ranks
 from graphbias.training.devices import find_device
 from graphs import PART_OF, DocumentGraphBuilder
+from graphs.support import progress
 from graphs.support.errors import UserError
+
+ONE_THREAD = RLock()
+"""Held to read and to predict: tokenizers, parsers and PyG's attention layers all keep state."""
 
 
 @dataclass
@@ -77,40 +83,54 @@ class Reader:
         return {"device": self.device.type, "precision": precision}
 
     def fill_cache(self, documents: Sequence[Document]) -> None:
-        if self.builder is not None:
-            self.builder.parser.parse([document.content for document in documents])
-        if self.encoder is not None:
-            self.encoder.encode(_pairs(documents) + self._anchor_pairs(documents), store=True)
+        with ONE_THREAD:
+            if self.builder is not None:
+                self.builder.parser.parse([document.content for document in documents])
+            if self.encoder is not None:
+                self.encoder.encode(_pairs(documents) + self._anchor_pairs(documents), store=True)
 
     def read(self, documents: Sequence[Document], *, store: bool) -> list[HeteroData]:
         """Examples for prediction."""
-        graphs = None
-        if self.builder is not None:
-            contents = [document.content for document in documents]
-            graphs = self.builder.transform(contents, [document.target for document in documents])
-        return self._examples(documents, graphs, store)
+        with ONE_THREAD:
+            return self._examples(documents, self._graphs(documents), store)
 
     def fit_read(
         self,
         documents: Sequence[Document],
         labels: Sequence[Any],
         groups: Sequence[int],
+        dev: np.ndarray,
         unlabeled: Sequence[Document],
     ) -> list[HeteroData]:
-        """Examples for training. The words of ``unlabeled`` count towards relevance."""
+        """Examples for training.
+
+        The words of ``unlabeled`` count towards relevance, and those of ``dev`` for nothing.
+        """
         if ranks.size() > 1:
             self.fill_cache(ranks.my_share(documents))
             ranks.gathered(None)
-        graphs = None
-        if self.builder is not None:
-            everything, blanks = [*documents, *unlabeled], [None] * len(unlabeled)
-            graphs = self.builder.fit_transform(
-                [document.content for document in everything],
-                [document.target for document in everything],
-                [*labels, *blanks],
-                [*groups, *blanks],
-            )[: len(documents)]
-        return self._examples(documents, graphs, store=True)
+        with ONE_THREAD:
+            if self.builder is None:
+                fitted = self._graphs(list(compress(documents, ~dev)))
+            else:
+                everything, blanks = (
+                    [*compress(documents, ~dev), *unlabeled],
+                    [None] * len(unlabeled),
+                )
+                fitted = self.builder.fit_transform(
+                    [document.content for document in everything],
+                    [document.target for document in everything],
+                    [*compress(labels, ~dev), *blanks],
+                    [*compress(groups, ~dev), *blanks],
+                )
+            sides = iter(fitted), iter(self._graphs(list(compress(documents, dev))))
+            graphs = (next(sides[side]) for side in dev.tolist())
+            examples = []
+            with progress.track("Reading", len(documents)) as advance:
+                for portion in portions(documents):
+                    examples += self._examples(portion, list(islice(graphs, len(portion))), True)
+                    advance(len(portion))
+            return examples
 
     def network(self, classes: int, by_sentence: bool) -> Network:
         """A new network, with torch's current random state."""
@@ -143,14 +163,19 @@ class Reader:
         network = Network(top, path, width=width, classes=classes, with_first=with_first)
         return network.to(self.device).eval()
 
+    def _graphs(self, documents: Sequence[Document]) -> list[HeteroData]:
+        if self.builder is None:
+            return [HeteroData() for _ in documents]
+        contents = [document.content for document in documents]
+        return self.builder.transform(contents, [document.target for document in documents])
+
     def _examples(
-        self, documents: Sequence[Document], graphs: list[HeteroData] | None, store: bool
+        self, documents: Sequence[Document], graphs: list[HeteroData], store: bool
     ) -> list[HeteroData]:
-        if graphs is None:
-            graphs = [HeteroData() for _ in documents]
-        else:
-            for graph in graphs:
-                apply_controls(graph, self.settings)
+        for graph, document in zip(graphs, documents, strict=True) if self.builder else ():
+            apply_controls(graph, self.settings)
+            if document.position:
+                graph["sentence"].position = graph["sentence"].position + document.position
         if self.table is not None:
             for graph, x in zip(graphs, self.table([g["word"].text for g in graphs]), strict=True):
                 graph["word"].x = torch.from_numpy(x)

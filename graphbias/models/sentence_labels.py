@@ -1,5 +1,6 @@
 """What users say about sentences: which label means biased, the types, and the cue words."""
 
+import inspect
 import json
 import re
 from collections.abc import Sequence
@@ -36,6 +37,12 @@ def biased_class(classes: np.ndarray, named: Any) -> int:
             f"Bias needs two labels, biased and not, but there are {len(labels)}: "
             f"{first_few(labels, 10)}. Merge or remove the others, or train a text classifier."
         )
+    if labels == [0, 1] and named not in (0, 1, "0", "1") and (caller := _renumbering_caller()):
+        raise UserError(
+            f"scikit-learn's {caller} numbers the labels in sorted order, which hides the one that "
+            'means biased. Give its number: biased=0 for "biased" and "neutral", or biased=1 for 0 '
+            "and 1."
+        )
     if named is not None:
         return labels.index(find_label(named, classes, "biased"))
     found = [place for place, label in enumerate(labels) if str(label).casefold() in _BIASED]
@@ -45,6 +52,22 @@ def biased_class(classes: np.ndarray, named: Any) -> int:
             "Name it with the setting biased=LABEL."
         )
     return found[0]
+
+
+def _renumbering_caller() -> str | None:
+    """The scikit-learn routine that is fitting us, if it replaces the labels by 0 and 1.
+
+    Those can't be told from a user's own 0 and 1 by their values, and "biased" sorts first.
+    """
+    frame = inspect.currentframe()
+    while frame := frame and frame.f_back:
+        module = frame.f_globals.get("__name__", "")
+        if module.startswith(("sklearn.ensemble", "sklearn.multiclass")):
+            return "ensemble"
+        is_fold = module.startswith("sklearn.") and frame.f_code.co_name == "_fit_and_predict"
+        if is_fold and frame.f_locals.get("method") != "predict":
+            return "cross_val_predict"
+    return None
 
 
 def allowed_types(values: Sequence[Any]) -> np.ndarray:

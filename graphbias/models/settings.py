@@ -1,5 +1,6 @@
 """Every setting of the estimators, with its default. Reading them imports no torch."""
 
+import os
 import re
 import tomllib
 from collections.abc import Callable, Iterable, Mapping
@@ -47,7 +48,7 @@ class Settings:
 
     graph: Literal["default", "paper", "none"] = "default"
     parser: str = "auto"
-    min_texts: Count = 1
+    min_texts: Count = 5
     edges: Literal["dependency", "none", "shuffled"] = "dependency"
     weights: Literal["pragmatics", "uniform", "in-target", "cross-target"] = "pragmatics"
     unseen_share: Share = 0.3
@@ -83,6 +84,11 @@ class Settings:
             self.encoder = defaults.text_encoder
         if self.parser == "auto":
             self.parser = defaults.parser or "auto"
+
+    def idle(self) -> Iterable[str]:
+        """What was set, and would change nothing."""
+        if self.window != Settings.window and self.context != "window":
+            yield f"window is for context=window, and context is {self.context}."
 
     def conflicts(self) -> Iterable[str]:
         """What is wrong with the settings taken together."""
@@ -174,8 +180,11 @@ SETTINGS: dict[str, type[Settings]] = {
 S = TypeVar("S", bound=Settings)
 
 
-def check_settings(kind: type[S], values: Mapping[str, Any]) -> S:
-    """The settings with the language's defaults filled in, or one error for all that is wrong."""
+def check_settings(kind: type[S], values: Mapping[str, Any], fitted: bool = False) -> S:
+    """The settings with the language's defaults filled in, or one error for all that is wrong.
+
+    Unless they are those of a ``fitted`` model, a setting that would change nothing is wrong.
+    """
     types: dict[str, Any] = {field.name: field.type for field in fields(kind)}
     checked, problems = {}, []
     for name, value in values.items():
@@ -184,13 +193,14 @@ def check_settings(kind: type[S], values: Mapping[str, Any]) -> S:
             continue
         try:
             plain = value.item() if hasattr(value, "item") else value  # Searches give NumPy's.
+            plain = os.fspath(plain) if isinstance(plain, os.PathLike) else plain
             checked[name] = _adapter(types[name]).validate_python(plain, strict=True)
         except ValidationError as error:
             wanted = ", or ".join(e["msg"].removeprefix("Input should ") for e in error.errors())
             problems.append(f"{name} is {value!r}. It should {wanted}.")
     settings = kind(**checked)
     settings.follow_language()
-    if problems := problems or list(settings.conflicts()):
+    if problems := problems or [*settings.conflicts(), *([] if fitted else settings.idle())]:
         raise UserError("\n".join(problems))
     return settings
 

@@ -3,6 +3,7 @@
 import hashlib
 import json
 from collections.abc import Callable
+from dataclasses import replace
 from importlib import import_module, metadata
 from pathlib import Path
 from typing import Any
@@ -19,9 +20,10 @@ from graphbias.models.settings import SETTINGS, check_settings
 from graphbias.training.devices import seeded
 from graphs import DocumentGraphBuilder
 from graphs.support.atomic import atomic_path
+from graphs.support.cache import fingerprint
 from graphs.support.errors import UserError
 
-FORMAT = 2
+FORMAT = 3
 ESTIMATORS = {"stance": "StanceClassifier", "text": "TextClassifier", "bias": "BiasDetector"}
 # These belong to the machine at hand, so a loaded model chooses them anew.
 _LOCAL = {"device": "auto", "precision": "auto"}
@@ -39,12 +41,13 @@ def save_model(model: Any, folder: Path) -> None:
         "format": FORMAT,
         "graphbias": metadata.version("graphbias"),
         "kind": model.kind,
-        "settings": describe(model.reader_) | _LOCAL,
+        "settings": describe(replace(model.reader_, settings=model.fitted_settings())) | _LOCAL,
         "trained_with": model.reader_.numerics,
         "classes": model.classes_.tolist(),
         "fitted": {name: getattr(model, name) for name in model.stored},
         "weights_sha256": hashlib.sha256(weights).hexdigest(),
     }
+    saved["checksum"] = fingerprint(json.loads(json.dumps(saved)))
     with atomic_path(folder) as draft:
         draft.mkdir()
         (draft / WEIGHTS).write_bytes(weights)
@@ -67,16 +70,18 @@ def load(
         encoder: the encoder's folder or the file of word vectors, if it has moved since training.
         layer: the factory that it was trained with, if any, since a folder holds no code.
     """
-    folder = find_model(folder)
+    source, folder = str(folder), find_model(folder)
     changes = {"device": device, "precision": precision, "layer": layer}
     try:
-        return _rebuild(folder, changes | ({"encoder": str(encoder)} if encoder else {}))
+        model = _rebuild(folder, changes | ({"encoder": str(encoder)} if encoder else {}))
     except UserError:
         raise
     except (OSError, ValueError, KeyError, TypeError, RuntimeError, SafetensorError) as error:
         raise UserError(
             f"The model in {folder} is damaged ({error}). Copy or train it again."
         ) from error
+    model.loaded_from_ = source
+    return model
 
 
 def _rebuild(folder: Path, changes: dict[str, Any]) -> Any:
@@ -86,6 +91,8 @@ def _rebuild(folder: Path, changes: dict[str, Any]) -> Any:
             f"The model in {folder} has format {saved['format']}, and this version reads up to "
             f"{FORMAT}. Upgrade graphbias."
         )
+    if (saved["format"] > 2 or "checksum" in saved) and saved.pop("checksum") != fingerprint(saved):
+        raise ValueError(f"{DESCRIPTION} fails its checksum")
     weights = (folder / WEIGHTS).read_bytes()
     if hashlib.sha256(weights).hexdigest() != saved["weights_sha256"]:
         raise ValueError(f"{WEIGHTS} fails its checksum")
@@ -101,8 +108,10 @@ def _rebuild(folder: Path, changes: dict[str, Any]) -> Any:
         saved["fitted"] |= {"seen_": None, "alone_": False}
         if saved["kind"] == "stance" and not saved["settings"]["anchors"]:
             saved["settings"]["anchors"] = list(ENGLISH.anchors)
+    if saved["format"] <= 2:
+        saved["fitted"] |= {"spellings_": {}, "sources_": len(saved["fitted"].get("targets_", ()))}
     values = saved["settings"] | changes
-    settings = check_settings(SETTINGS[saved["kind"]], values)
+    settings = check_settings(SETTINGS[saved["kind"]], values, fitted=True)
     builder = None if settings.graph == "none" else DocumentGraphBuilder.load(folder / BUILDER)
     model = estimator_class(saved["kind"])(**vars(settings))
     classes = saved["classes"]

@@ -5,6 +5,7 @@ from torch import Tensor, nn
 from torch_geometric.nn import TransformerConv
 
 _REACH = 4
+_SENTENCES_AT_ONCE = 2048
 
 
 class AggregatorLayer(nn.Module):
@@ -33,9 +34,13 @@ class AggregatorLayer(nn.Module):
 
     def forward(self, x: Tensor, edge_index: Tensor) -> tuple[Tensor, Tensor]:
         distance = (edge_index[0] - edge_index[1]).clamp(-_REACH, _REACH) + _REACH
-        kind = torch.eye(2 * _REACH + 1, device=x.device)[distance]
-        heard, (_, attention) = self.attention(
-            self.norm(x), edge_index, kind, return_attention_weights=True
-        )
+        kinds, normed = torch.eye(2 * _REACH + 1, device=x.device), self.norm(x)
+        heard, attention = torch.zeros_like(x), x.new_zeros(len(distance))
+        for first in range(0, len(x), _SENTENCES_AT_ONCE):  # Each edge costs some kilobytes.
+            some = (edge_index[1] >= first) & (edge_index[1] < first + _SENTENCES_AT_ONCE)
+            out, (_, weights) = self.attention(
+                normed, edge_index[:, some], kinds[distance[some]], return_attention_weights=True
+            )
+            heard, attention[some] = heard + out, weights.detach().mean(dim=1)
         x = x + self.dropout(heard)
-        return x + self.dropout(self.feed_forward(x)), attention.mean(dim=1)
+        return x + self.dropout(self.feed_forward(x)), attention

@@ -1,6 +1,6 @@
 """The one training loop, on Ignite. It knows nothing of what it trains."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from contextlib import suppress
 from dataclasses import dataclass
 from pathlib import Path
@@ -45,14 +45,15 @@ class Schedule:
 def run_epochs(
     learner: Learner,
     optimizer: torch.optim.Optimizer,
-    loss_of: Callable[[list[int]], Tensor],
+    loss_of: Callable[[list[int]], Tensor | Iterator[Tensor]],
     schedule: Schedule,
     error: Callable[[], float] | None = None,
     checkpoint: Path | None = None,
 ) -> list[dict[str, float]]:
     """Train, and give the history. With ``error``, stop once it stops falling and keep the best.
 
-    ``loss_of`` gives some examples' part of the epoch's mean loss, from their numbers.
+    ``loss_of`` gives some examples' part of the epoch's mean loss, from their numbers. It may
+    yield that in parts, whose gradients are then accumulated.
 
     The order of the rows, dropout and the learning rate are functions of the seed and the step.
     So ``checkpoint``, written after each epoch, needs no random state to resume exactly. Under
@@ -71,9 +72,10 @@ def run_epochs(
             group["lr"] = rate * share
         optimizer.zero_grad()
         if mine := ranks.my_share(batches[number].tolist()):
-            loss = loss_of(list(mine))
-            (loss * steps).backward()
-            losses.append(loss.detach())
+            parts = loss_of(list(mine))
+            for loss in [parts] if isinstance(parts, Tensor) else parts:
+                (loss * steps).backward()
+                losses.append(loss.detach())
         ranks.sum_gradients(parameters)
         if schedule.clip is not None:
             torch.nn.utils.clip_grad_norm_(parameters, schedule.clip)

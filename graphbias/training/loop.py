@@ -9,11 +9,13 @@ import torch
 from torch.nn import functional
 from torch_geometric.data import Batch, HeteroData
 
+from graphbias.nn.encoder import batches_within
 from graphbias.nn.losses import Objective
 from graphbias.nn.network import Network
 from graphbias.training.engine import Schedule, run_epochs
 
 Collate = Callable[[Sequence[HeteroData]], Batch]
+_TOKENS_AT_ONCE = 20_000
 
 
 @dataclass(frozen=True)
@@ -43,9 +45,11 @@ def train(
     units = sum(example["unit"].num_nodes for example in examples)
     steps = min(len(examples), ceil(units / plan.batch_size))
 
-    def loss_of(rows: list[int]) -> torch.Tensor:
-        batch = collate([examples[row] for row in rows])
-        return objective(network(batch), batch) / units
+    def loss_of(rows: list[int]) -> Iterator[torch.Tensor]:
+        sizes = [len(examples[row]["piece"].x) for row in rows]
+        for part in batches_within(sizes, _TOKENS_AT_ONCE):
+            batch = collate([examples[row] for row in rows[part]])
+            yield objective(network(batch), batch) / units
 
     return run_epochs(
         network,

@@ -22,8 +22,8 @@ def measure_states(network: Network, batches: Iterable[Batch]) -> np.ndarray:
         sums += torch.stack([states.sum(dim=0), states.square().sum(dim=0)]).cpu()
         count += len(states)
     mean, square = sums / count
-    network.state_mean.copy_(mean)
-    network.state_scale.copy_((square - mean**2).clamp(min=1e-6).sqrt())
+    network.state_mean.copy_(mean.float())
+    network.state_scale.copy_((square - mean**2).clamp(min=1e-6).sqrt().float())
     return torch.cat(features).numpy()
 
 
@@ -41,8 +41,8 @@ def start_at_probe(
     """
     y, weight = (torch.cat([e["unit"][key] for e in examples]).numpy() for key in ("y", "weight"))
     probe = fit_probe(features, y, weight, folds, c)
-    network.probe_weight.copy_(torch.from_numpy(share * probe.weight))
-    network.probe_bias.copy_(torch.from_numpy(share * probe.bias))
+    network.probe_weight.copy_(torch.from_numpy(share * probe.weight).float())
+    network.probe_bias.copy_(torch.from_numpy(share * probe.bias).float())
     offsets = probe.out_of_fold - (features @ probe.weight + probe.bias)
     give_units(examples, "offset", torch.from_numpy(share * offsets).float())
 

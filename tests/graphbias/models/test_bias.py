@@ -110,7 +110,9 @@ def test_added_rows_are_trained_on_and_never_judged_on(tiny, sentences, monkeypa
     seen = []
     monkeypatch.setattr(BiasDetector, "_calibrate", lambda _, rows, with_cues: seen.extend(rows))
     weights = np.where(sentences.index < 120, 1, 0.25)
-    BiasDetector(**tiny).fit(sentences, sentences["label"], sample_weight=weights)
+    BiasDetector(**tiny).fit(
+        sentences, sentences["label"], sample_weight=weights, added=weights < 1
+    )
     assert {weight for row in seen for weight in row["unit"].weight.tolist()} == {1}
 
 

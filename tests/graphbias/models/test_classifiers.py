@@ -84,7 +84,9 @@ def test_a_target_with_labels_of_its_own_gets_no_votes(tiny, posts):
 def test_unlabelled_rows_are_sampled_down(tiny, posts, monkeypatch):
     monkeypatch.setattr(classifiers, "MOST_UNLABELED", 5)
     extra = [(f"word{number}", "other") for number in range(30)]
-    model = StanceClassifier(**tiny).fit(posts[:24], posts["label"][:24], unlabeled=extra)
+    model = StanceClassifier(**tiny, min_texts=1).fit(
+        posts[:24], posts["label"][:24], unlabeled=extra
+    )
     assert sum(word.startswith("word") for word in model.reader_.builder.vocabulary_) == 5
 
 

@@ -113,6 +113,7 @@ def test_all_mistakes_are_listed_at_once():
         {"hypothesis": "no slot"},
         {"favor": "pro"},
         {"heads": 5},
+        {"window": 5},
         {"graph": "none", "probe": "none"},
         {"anchor": 0.5, "tune_layers": 1},
         {"learning_rate": float("nan")},

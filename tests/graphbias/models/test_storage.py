@@ -2,6 +2,7 @@ import json
 import shutil
 import subprocess
 import sys
+from copy import copy
 
 import numpy as np
 import pytest
@@ -9,6 +10,7 @@ from torch_geometric.nn import GraphConv
 
 import graphbias
 from graphbias import StanceClassifier, TextClassifier, UserError
+from graphbias.data.benchmarks import load_benchmark
 
 
 @pytest.fixture(scope="module")
@@ -82,6 +84,58 @@ def test_a_damaged_model_is_refused(folder, name):
     (folder / name).write_bytes((folder / name).read_bytes()[:-9])
     with pytest.raises(UserError, match="damaged"):
         graphbias.load(folder)
+
+
+@pytest.mark.parametrize("change", [('"favor"', '"gavor"'), ('"format": 3', '"format": 2')])
+def test_a_description_that_is_still_valid_json_is_checked_too(folder, change):
+    path = folder / "model.json"
+    path.write_text(path.read_text().replace(*change))
+    with pytest.raises(UserError, match="damaged"):
+        graphbias.load(folder)
+
+
+@pytest.mark.parametrize(
+    "changes",
+    [
+        {"transfer": 0.0},
+        {"hypothesis": "{target} is awful"},
+        {"phrases": {"school meals": "the budget"}},
+        {"channels": 16, "edges": "none"},
+    ],
+)
+def test_a_model_is_saved_as_it_predicts_after_set_params(model, posts, tmp_path, changes):
+    changed = copy(model).set_params(**changes)
+    changed.save(tmp_path / "model")
+    now = changed.predict_proba(posts[144:])
+    assert np.array_equal(graphbias.load(tmp_path / "model").predict_proba(posts[144:]), now)
+    assert np.array_equal(now, model.predict_proba(posts[144:])) == ("channels" in changes)
+
+
+def test_any_language_only_turns_the_check_off(tiny, posts):
+    model = StanceClassifier(**tiny, language="de", graph="none")
+    rows = [(f"Wir sind nicht für diese Brücke, schon seit {n} Jahren.", "Maut") for n in range(6)]
+    before = model.fit(rows, ["favor", "against"] * 3).predict_proba(rows)
+    assert np.array_equal(model.set_params(language="any").predict_proba(rows), before)
+
+
+def test_a_saved_model_holds_nothing_private_or_rare(tiny, tmp_path):
+    private = " @jane_doe", " 555-0142-7788", " jane@example.org", " https://example.org/abc123"
+    rows = load_benchmark("quickstart").rows
+    rows["text"] += np.resize(private, len(rows))
+    new = rows["target"] == "remote work"
+    rows.loc[[*rows.index[new][:2], *rows.index[~new][:2]], "text"] += " tinnitus"
+    rows.loc[rows["target"] == "nuclear power", "target"] = "@jane_doe"
+    model = StanceClassifier(**tiny).fit(rows[~new], rows["label"][~new], unlabeled=rows[new])
+    model.save(tmp_path / "model")
+    saved = "".join(path.read_text() for path in (tmp_path / "model").rglob("*.json"))
+    assert "office" in model.votes_["remote work"]
+    for secret in ("jane", '"example"', "example.org", "/abc123", '"0142"', "555-", "tinnitus"):
+        assert secret not in saved
+
+
+def test_fitting_a_loaded_model_says_that_it_starts_afresh(folder, posts):
+    with pytest.warns(UserWarning, match="drops the weights.*start="):
+        graphbias.load(folder).fit(posts[:24], posts["label"][:24])
 
 
 def test_a_newer_format_is_refused(folder):
