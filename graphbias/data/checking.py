@@ -10,6 +10,7 @@ from pathlib import Path
 import numpy as np
 import pandas as pd
 import pyarrow as pa
+import pyarrow.compute as pc
 
 from graphbias.data.articles import is_articles
 from graphbias.data.columns import NOTHING_CHOSEN
@@ -27,6 +28,8 @@ from graphbias.data.roles import Chunk, read_roles
 from graphbias.data.samples import Sample
 from graphbias.data.values import as_text, is_blank
 from graphs.support.errors import UserError
+from graphs.support.repeats import normalise, split_groups
+from graphs.support.wording import RETWEET
 
 # Normalising takes several times as long as reading, so more text than this is compared as it is.
 MOST_NORMALISED = 20_000_000
@@ -43,6 +46,7 @@ class FileCheck:
         counts: ``target``, ``label`` and ``rows``. A role that the file lacks is left out.
         lengths: the shortest, the median, the 95th percentile and the longest, in characters.
         repeats: the rows whose text an earlier row has.
+        near_copies: the other rows that are cut or edited copies of an earlier text.
         conflicts: the sets of rows with one text and target, but several labels.
     """
 
@@ -56,13 +60,14 @@ class FileCheck:
     empty_targets: np.ndarray
     empty_labels: np.ndarray
     repeats: np.ndarray
+    near_copies: np.ndarray
     conflicts: list[list[int]]
     language: LanguageCount
 
 
 @dataclass(frozen=True)
 class Check:
-    """``overlap[a, b]`` holds the rows of file number ``a`` whose text is also in file ``b``."""
+    """``overlap[a, b]`` holds the rows of file number ``a`` with a copy or near copy in ``b``."""
 
     files: list[FileCheck]
     overlap: dict[tuple[int, int], np.ndarray]
@@ -97,12 +102,20 @@ def check_files(
                 tally.add(chunk)
     normalised = all(tally.texts.whole for tally in tallies)
     keys = [tally.texts.keys(normalised) for tally in tallies]
+    groups = _groups([tally.texts.kept() for tally in tallies]) if normalised else keys
     overlap = {
-        (a, b): _numbers(keys[a].index[keys[a].isin(keys[b])])
+        (a, b): _numbers(groups[a].index[groups[a].isin(groups[b])])
         for a, b in permutations(range(len(keys)), 2)
     }
-    files = [t.result(own, coding, language) for t, own in zip(tallies, keys, strict=True)]
+    files = [tally.result(keys[n], groups[n], coding, language) for n, tally in enumerate(tallies)]
     return Check(files, overlap, normalised)
+
+
+def _groups(files: list[pd.Series]) -> list[pd.Series]:
+    """For each file's texts, the group that a split would keep on one side."""
+    numbers = split_groups(text for texts in files for text in texts.tolist())
+    parts = np.split(numbers, np.cumsum([len(texts) for texts in files])[:-1])
+    return [pd.Series(part, texts.index) for part, texts in zip(parts, files, strict=True)]
 
 
 class _Texts:
@@ -122,14 +135,17 @@ class _Texts:
         self._texts = [*self._texts, texts] if self.whole else []
         # Bytes are made and hashed much faster than strings.
         raw = pa.array(texts, pa.large_string()).cast(pa.large_binary())
+        if pc.any(pc.starts_with(raw, "RT @")).as_py():
+            raw = pc.replace_substring_regex(raw, f"(?i)^{RETWEET}", "", max_replacements=1)
         self._hashes.append(_hashed(iter(raw.to_numpy(zero_copy_only=False)), texts.index))
+
+    def kept(self) -> pd.Series:
+        return pd.concat(self._texts)
 
     def keys(self, normalised: bool) -> pd.Series:
         if not normalised:
             return pd.concat(self._hashes)
-        from graphs.support.repeats import normalise
-
-        texts = pd.concat(self._texts)
+        texts = self.kept()
         return _hashed(map(normalise, texts.tolist()), texts.index)
 
 
@@ -158,7 +174,7 @@ class _Tally:
             self._labelled.add(texts.take(places), lengths[places].sum())
         self._rows += len(texts)
 
-    def result(self, keys: pd.Series, coding: Coding, language: str) -> FileCheck:
+    def result(self, keys: pd.Series, groups: pd.Series, coding: Coding, language: str) -> FileCheck:
         lengths, coded = np.concatenate(self._lengths), pd.concat(self._coded)
         conflicts = []
         if "label" in coded:
@@ -173,6 +189,8 @@ class _Tally:
         spread = (
             np.quantile(filled, [0, 0.5, 0.95, 1], method="nearest") if len(filled) else nothing
         )
+        repeated = keys.duplicated()
+        near = repeated if groups is keys else groups.duplicated()
         return FileCheck(
             path=self.path,
             rows=len(lengths),
@@ -183,7 +201,8 @@ class _Tally:
             empty_texts=np.flatnonzero(lengths == 0) + 1,
             empty_targets=empty.get("target", nothing),
             empty_labels=empty.get("label", nothing),
-            repeats=_numbers(keys.index[keys.duplicated()]),
+            repeats=_numbers(keys.index[repeated]),
+            near_copies=_numbers(keys.index[near & ~repeated]),
             conflicts=conflicts,
             language=count_languages(self._sample.rows()["text"], language, self._sample.seen),
         )

@@ -4,6 +4,8 @@ A model's predictions for those texts are too good, so they must not be used to 
 """
 
 import json
+import re
+import unicodedata
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from hashlib import blake2b
@@ -15,13 +17,24 @@ import pandas as pd
 from graphbias.models.folders import DESCRIPTION, find_model
 from graphs.support.errors import UserError
 from graphs.support.repeats import normalise
+from graphs.support.wording import folded
 
 Seen = dict[str, dict[str, str]]
 """By text and then by target, the prediction of a model that was fitted without that text."""
 
 
 def digest(text: str) -> str:
-    return blake2b(normalise(text).encode(errors="replace"), digest_size=8).hexdigest()
+    return _hashed(normalise(text), salt=b"3")
+
+
+def _digest_of_format_2(text: str) -> str:
+    """It drops signs and emoji too. Its salt differs, so one model may hold both kinds."""
+    text = unicodedata.normalize("NFKC", text).casefold()
+    return _hashed(re.sub(r"https?://\S+|[\W_]+", "", text) or "".join(text.split()), salt=b"")
+
+
+def _hashed(text: str, salt: bytes) -> str:
+    return blake2b(text.encode(errors="replace"), digest_size=8, salt=salt).hexdigest()
 
 
 def remember_held_out(seen: Seen, texts: Iterable[str], targets: Iterable[str], said: Any) -> None:
@@ -56,9 +69,11 @@ class TrainingTexts:
         """``trained_on`` for each text, and its ``held_out_prediction`` or a blank."""
         rows = []
         for row, text in enumerate(texts):
-            held = self.seen.get(digest(text))
+            keys = [digest(text), _digest_of_format_2(text), _digest_of_format_2(folded(text))]
+            held = next((self.seen[key] for key in keys if key in self.seen), None)
             said = list((held or {}).values())
             if held and self.by_target and targets is not None:
-                said = [held.get(digest(targets[row]), "")]
+                older = held.get(_digest_of_format_2(targets[row]), "")
+                said = [held.get(digest(targets[row]), older)]
             rows.append((held is not None, said[0] if len(said) == 1 else ""))
         return pd.DataFrame(rows, columns=["trained_on", "held_out_prediction"])

@@ -63,6 +63,8 @@ def _problems(file: FileCheck, normalised: bool) -> Table:
     if "label" in file.counts:
         rows.append(_found("empty label", file.empty_labels))
     rows.append(_found("repeats an earlier text", file.repeats))
+    if normalised:
+        rows.append(_found("near copy of an earlier text", file.near_copies))
     if "label" in file.counts:
         first = ["=".join(map(str, some[:_ROWS_NAMED])) for some in file.conflicts[:2]]
         number = sum(map(len, file.conflicts))
@@ -80,7 +82,7 @@ def _problems(file: FileCheck, normalised: bool) -> Table:
     if len(file.empty_labels):
         notes.append("To train on it, add --blank-labels skip or --blank-labels unlabeled.")
     if not normalised:
-        notes.append("With this much text, a repeat is one that matches letter for letter.")
+        notes.append("With this much text, repeats match letter for letter, but for RT @name.")
     return Table("To look at", ["", "rows", "such as"], rows, notes)
 
 

@@ -1,28 +1,33 @@
 """Which rows must stay on one side of a split."""
 
-import re
-import unicodedata
 from collections.abc import Hashable, Iterable
 
 import numpy as np
 
-_NOISE = re.compile(r"https?://\S+|[\W_]+")
+from graphs.support.near_copies import near_copies
+from graphs.support.wording import folded, words
 
 
 def normalise(text: str) -> str:
-    """A text without letter case, links, spacing and punctuation, unless that leaves nothing."""
-    text = unicodedata.normalize("NFKC", text).casefold()
-    return _NOISE.sub("", text) or "".join(text.split())
+    """What duplicates share: a text without case, links, spacing, punctuation and ``RT @name:``.
+
+    Emoji, emoticons, signs, question marks and vowel marks stay. So does a text that is all link.
+    """
+    return "".join(words(folded(text)) or text.casefold().split())
 
 
 def split_groups(texts: Iterable[str], documents: Iterable[Hashable] | None = None) -> np.ndarray:
     """A group number for each row, in order of first appearance.
 
-    Rows share a group when their texts are the same after normalising, when they come from one
+    Rows share a group when their texts are duplicates or `near_copies`, when they come from one
     document, or through a chain of such links.
     """
-    by_text = _numbered(normalise(text) for text in texts)
-    return by_text if documents is None else linked_groups(by_text, documents)
+    texts = list(texts)
+    distinct = list(dict.fromkeys(texts))
+    duplicates = _numbered(map(normalise, distinct))
+    pairs = np.fromiter(near_copies(distinct), np.dtype((np.int64, 2)))
+    copies = _components(duplicates[pairs.T], len(distinct))[duplicates][_numbered(texts)]
+    return _numbered(copies.tolist()) if documents is None else linked_groups(copies, documents)
 
 
 def linked_groups(*keys: Iterable[Hashable]) -> np.ndarray:
@@ -31,17 +36,21 @@ def linked_groups(*keys: Iterable[Hashable]) -> np.ndarray:
     Each argument holds one value a row. Rows share a group when they have the same value in any
     argument, or through a chain of such links: ``linked_groups("aab", [1, 2, 2])`` is one group.
     """
+    numbers = np.stack([_numbered(key) for key in keys])
+    nodes = numbers + numbers.shape[1] * np.arange(len(keys))[:, None]
+    ends = np.stack([np.tile(nodes[0], len(keys)), nodes.ravel()])
+    return _numbered(_components(ends, nodes.size)[nodes[0]].tolist())
+
+
+def _components(ends: np.ndarray, nodes: int) -> np.ndarray:
+    """Each node's connected component. ``ends`` is ``[2, edges]``."""
+    if not ends.size:
+        return np.arange(nodes)
     from scipy.sparse import coo_array  # Slow to import, and `normalise` has no need of it.
     from scipy.sparse.csgraph import connected_components
 
-    numbers = np.stack([_numbered(key) for key in keys])
-    rows = numbers.shape[1]
-    if not rows:
-        return numbers[0]
-    nodes = numbers + rows * np.arange(len(keys))[:, None]
-    ends = np.tile(nodes[0], len(keys)), nodes.ravel()
-    links = coo_array((np.ones(nodes.size), ends), shape=(nodes.size, nodes.size))
-    return _numbered(connected_components(links, directed=False)[1][nodes[0]].tolist())
+    links = coo_array((np.ones(ends.shape[1]), tuple(ends)), shape=(nodes, nodes))
+    return connected_components(links, directed=False)[1]
 
 
 def _numbered(values: Iterable[Hashable]) -> np.ndarray:
