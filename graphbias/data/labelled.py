@@ -8,14 +8,14 @@ from typing import Literal
 import pandas as pd
 
 from graphbias.data.columns import NOTHING_CHOSEN
-from graphbias.data.labels import recoded
+from graphbias.data.labels import in_one_spelling, no_label_note, recoded
 from graphbias.data.layout import AS_FOUND, Layout
 from graphbias.data.limits import Kept
 from graphbias.data.messages import counted, first_few
 from graphbias.data.roles import Chunk, choices, read_roles
 from graphbias.data.samples import Sample
 from graphbias.data.targets import FROM_COLUMN, Targets
-from graphbias.data.values import is_blank
+from graphbias.data.values import is_blank, without_missing
 from graphs.support import progress
 from graphs.support.errors import UserError
 
@@ -82,6 +82,8 @@ def read_rows(
     if "label" in roles:
         rows["label"] = recoded(rows["label"], coding.labels).array
         rows = rows[rows["label"].notna()]
+    if "target" in roles:
+        rows = rows.assign(target=in_one_spelling(rows["target"], "target").array)
     for role in filled:
         if places := rows.index[rows[role] == ""].tolist():
             blank = [row + 1 for file, row in places if file == places[0][0]]
@@ -93,7 +95,7 @@ def read_rows(
 
 def sample_unlabeled(path: Path, chunks: Iterator[Chunk], sample: Sample) -> None:
     for chunk in _noted(path, chunks):
-        _offer(chunk.roles, sample)
+        _offer(_with_blanks(chunk), sample)
 
 
 def _read_file(
@@ -104,17 +106,30 @@ def _read_file(
     unlabeled: Sample | None,
 ) -> pd.DataFrame:
     parts, blank, kept = [], [], Kept(path)
+    marks: set[str] = set()
     for chunk in _noted(path, chunks):
-        rows = chunk.roles
+        rows = _with_blanks(chunk)
+        if "label" in rows:
+            labels = without_missing(rows["label"], but=coding.labels)
+            marks.update(rows["label"][(rows["label"] != labels).to_numpy()].unique())
+            rows = rows.assign(label=labels.array)
         if "label" in required and (missing := rows["label"] == "").any():
             blank.append(rows.index[missing].to_series())
             if unlabeled is not None and coding.blank == "unlabeled":
                 _offer(rows[missing], unlabeled)
             rows = rows[~missing]
         parts.append(kept.add(rows))
+    if marks:
+        progress.note(f"{path}: {no_label_note(sorted(marks))}")
     if blank:
         _settle_blanks(path, pd.concat(blank) + 1, coding, unlabeled is not None)
     return pd.concat(parts)
+
+
+def _with_blanks(chunk: Chunk) -> pd.DataFrame:
+    """``NA`` is no target, document, type or cue. As a text or a group it may be meant."""
+    roles = [role for role in ("target", "doc_id", "type", "cues") if role in chunk.columns]
+    return chunk.roles.assign(**{role: without_missing(chunk.roles[role]).array for role in roles})
 
 
 def _noted(path: Path, chunks: Iterator[Chunk]) -> Iterator[Chunk]:

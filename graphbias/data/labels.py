@@ -6,6 +6,7 @@ from difflib import get_close_matches
 import pandas as pd
 
 from graphbias.data.messages import counted, first_few
+from graphbias.data.values import without_missing
 from graphs.support import progress
 from graphs.support.errors import UserError
 from graphs.support.labels import label_key
@@ -29,9 +30,14 @@ def parse_labels(text: str | None) -> dict[str, str]:
 
 
 def recoded(labels: pd.Series, mapping: Mapping[str, str]) -> pd.Series:
-    """Labels as ``mapping`` renames them, each in one spelling. One that it drops is missing."""
-    counts = labels.value_counts(sort=False).sort_values(ascending=False, kind="stable")
-    counts = counts[counts.index != ""]
+    """Labels as ``mapping`` renames them, each in one spelling. One that it drops is missing.
+
+    ``NA`` and its like become blanks, unless ``mapping`` names them.
+    """
+    given, labels = labels, without_missing(labels, but=mapping)
+    if marks := given[given != labels].unique().tolist():
+        progress.note(no_label_note(marks))
+    counts = _commonest_first(labels)
     renamed = {label_key(old): new for old, new in mapping.items()}
     _check_mapping(mapping, counts.index.tolist())
     commonest = {label_key(new): new for new in mapping.values()}
@@ -49,6 +55,30 @@ def recoded(labels: pd.Series, mapping: Mapping[str, str]) -> pd.Series:
         rows = counted(counts[dropped].sum(), "row")
         progress.note(f"Dropping {rows} labelled {', '.join(map(repr, dropped))}.")
     return labels.map(spelling).astype(labels.dtype) if merged or mapping else labels
+
+
+def in_one_spelling(names: pd.Series, role: str) -> pd.Series:
+    """Each name in its commonest spelling: ``Tolls.`` as ``tolls``. The note calls it ``role``."""
+    commonest: dict[str, str] = {}
+    spelling = {
+        name: commonest.setdefault(label_key(name), name) for name in _commonest_first(names).index
+    }
+    if not (merged := [f"{old!r} as {new!r}" for old, new in spelling.items() if old != new]):
+        return names
+    progress.note(f"Reading the {role} {first_few(merged, 5)}.")
+    return names.map(spelling | {"": ""}).astype(names.dtype)
+
+
+def no_label_note(marks: list[str]) -> str:
+    return (
+        f"Reading {first_few([repr(mark) for mark in marks], 5)} as no label. "
+        f"If it is a class, give it a name among the labels, as in {marks[0]}=other."
+    )
+
+
+def _commonest_first(names: pd.Series) -> pd.Series:
+    counts = names.value_counts(sort=False).sort_values(ascending=False, kind="stable")
+    return counts[counts.index != ""]
 
 
 def _check_mapping(mapping: Mapping[str, str], labels: list[str]) -> None:

@@ -9,6 +9,7 @@ import pyarrow as pa
 
 from graphbias.data.blocks import Irregular, read_blocks
 from graphbias.data.delimited import read_delimited
+from graphbias.data.formulas import restore_formulas
 from graphbias.data.grid import Cells, Table
 from graphbias.data.json_records import read_json
 from graphbias.data.layout import AS_FOUND, HEADER_FIELDS, TEXT_FIELDS, Layout
@@ -61,7 +62,7 @@ def _chunks(path: Path, rows: int, layout: Layout) -> Iterator[pd.DataFrame]:
     match path.suffix.lower():
         case ".csv" | ".tsv" | ".tab" | ".txt":
             layout.note_unused(path, TEXT_FIELDS)
-            return _delimited(path, rows, layout)
+            return map(restore_formulas, _delimited(path, rows, layout))
         case ".jsonl" | ".ndjson" | ".json":
             layout.note_unused(path, ["encoding"])
             return _batched(read_json(path, layout.encoding), rows, object)

@@ -2,6 +2,7 @@
 
 import json
 import math
+from collections.abc import Collection
 from datetime import date, time
 from typing import Any
 
@@ -11,6 +12,10 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 _NUMPY = (np.generic, np.ndarray)
+# How R, pandas, SQL, Stata and Excel write a missing value. "None" is a stance, so it isn't here.
+_MARKS = ("NA", "N/A", "<NA>", "NaN", "NULL", "\\N", ".", "#N/A", "#NA", "#VALUE!", "#REF!",
+          "#DIV/0!", "#NAME?", "#NUM!", "#NULL!")  # fmt: skip
+MISSING = frozenset(spelt for mark in _MARKS for spelt in (mark, mark.lower(), mark.upper()))
 
 
 def as_values(series: pd.Series) -> list[Any]:
@@ -44,6 +49,13 @@ def as_strings(series: pd.Series) -> pd.Series:
 
 def is_blank(strings: pd.Series) -> np.ndarray:
     return ((strings == "") | strings.str.isspace()).to_numpy(dtype=bool)
+
+
+def without_missing(strings: pd.Series, but: Collection[str] = ()) -> pd.Series:
+    """A column of labels or ids, with a blank for ``NA`` and its like, except those in ``but``."""
+    kept = {value.casefold() for value in but}
+    missing = strings.isin([mark for mark in MISSING if mark.casefold() not in kept])
+    return strings.mask(missing, "") if missing.any() else strings
 
 
 def most_bytes(strings: pd.Series) -> int:

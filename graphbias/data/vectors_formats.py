@@ -7,7 +7,7 @@ from dataclasses import dataclass, field
 from gzip import GzipFile
 from io import BytesIO
 from pathlib import Path
-from statistics import mode
+from statistics import multimode
 from typing import IO
 
 import numpy as np
@@ -22,6 +22,7 @@ _BLOCK = 1 << 19  # Small enough to stay in the processor's cache.
 _HEAD = 1 << 18
 _HEADER = re.compile(rb"\s*(\d{1,12})[ \t]+(\d{1,6})[ \t\r]*\n")
 _NUMBER = re.compile(rb"[-+]?((\d+\.?\d*|\.\d+)(e[-+]?\d+)?|nan|inf(inity)?)", re.IGNORECASE)
+_DIGITS_AS_ZEROS = bytes.maketrans(b"123456789", b"0" * 9)
 _NOT_TEXT = re.compile(rb"[\x00-\x08\x80-\xff]")
 _OTHER_FILES = {
     b"\xba\x16\x4f\x2f": "a fastText model. Give the .vec file that comes with it",
@@ -51,7 +52,7 @@ def read_rows(file: Stream, path: Path) -> Rows:
     header = _HEADER.match(head, start)
     start = header.end() if header else start
     widths = [_numbers_at_end(line) for line in head[start:].split(b"\n", 9)[:9] if line.strip()]
-    width = int(header[2]) if header else mode(widths or [0])
+    width = int(header[2]) if header else min(multimode(widths or [0]))
     if not (width and widths):
         raise UserError(
             f"{path} holds no word vectors: each line should be a word, then its numbers. "
@@ -122,13 +123,21 @@ def _split_with_care(line: bytes, width: int, where: str) -> tuple[bytes, bytes]
     """A line with tabs, runs of spaces, a word that holds a space, or the wrong length."""
     if b"\r" in line:
         raise UserError(f"{where}: a line ends in a lone carriage return. Save with LF or CRLF.")
-    if (found := _numbers_at_end(line)) != width:
+    found = _numbers_at_end(line)
+    if found < width or (found > width and not _word_ends_in_number(line, width)):
         raise UserError(
             f"{where}: it ends in {found} numbers where {width} are expected. The file is ragged "
             "or cut short: mend or remove that line, or fetch the file again."
         )
     word, *numbers = line.rsplit(None, width)
     return word, b" ".join(numbers)
+
+
+def _word_ends_in_number(line: bytes, width: int) -> bool:
+    """As ``windows 10`` does. A value too many would be written like the line's other values."""
+    last, *values = (text.lstrip(b"+-") for text in line.split()[-width - 1 :])
+    forms = {value.translate(_DIGITS_AS_ZEROS) for value in values if value != b"0"}
+    return last != b"0" and last.translate(_DIGITS_AS_ZEROS) not in forms
 
 
 def _numbers_at_end(line: bytes) -> int:

@@ -1,6 +1,8 @@
 """Writing tables a chunk at a time, whole or not at all."""
 
 import csv
+import os
+import stat
 import sys
 from collections.abc import Callable, Iterator
 from contextlib import AbstractContextManager, ExitStack, contextmanager
@@ -9,6 +11,7 @@ from pathlib import Path
 
 import pandas as pd
 
+from graphbias.data.formulas import as_inert
 from graphbias.data.messages import explained
 from graphbias.data.parquet import parquet_writer
 from graphbias.data.printable import printable
@@ -20,22 +23,21 @@ Write = Callable[[pd.DataFrame], None]
 
 
 @contextmanager
-def table_writer(path: str | Path | None, *, scratch: Path | None = None) -> Iterator[Write]:
+def table_writer(path: str | Path | None) -> Iterator[Write]:
     """Yield a function that appends a chunk of rows. All chunks have the same columns.
 
     The suffix sets the format, and the file appears when the block ends without an error.
-    ``None`` is CSV in UTF-8 on standard output. The draft lies in ``scratch``, if that is given:
-    a folder on the same disk, which the caller clears after a kill.
+    ``None`` is CSV in UTF-8 on standard output.
     """
     if path is None:
-        yield _delimited(to_standard_output, ",")
+        yield _delimited(to_standard_output, ",", as_inert if _redirected_to_file() else str)
         return
     path = Path(path)
     check_writable(path)
-    writer, whole = _WRITERS[path.suffix.lower()], scratch / path.name if scratch else path
+    writer = _WRITERS[path.suffix.lower()]
     with ExitStack() as stack:
         with explained(path, "written"):
-            append = stack.enter_context(writer(stack.enter_context(atomic_path(whole))))
+            append = stack.enter_context(writer(stack.enter_context(atomic_path(path))))
 
         def write(chunk: pd.DataFrame) -> None:
             with explained(path, "written"):
@@ -45,8 +47,6 @@ def table_writer(path: str | Path | None, *, scratch: Path | None = None) -> Ite
         yield write
         with explained(path, "written"):
             stack.close()
-            if scratch:
-                whole.replace(path.resolve())
 
 
 def check_writable(path: Path) -> None:
@@ -71,6 +71,14 @@ def to_standard_output(text: str) -> None:
         sys.stdout.write(text)
 
 
+def _redirected_to_file() -> bool:
+    """As by ``> out.csv``, which a spreadsheet may open. A pipe leads to a program instead."""
+    try:
+        return stat.S_ISREG(os.fstat(sys.stdout.fileno()).st_mode)
+    except OSError:
+        return False
+
+
 class _Lines(list[str]):
     """Collects the rows of a CSV writer, which quotes both CR and LF only if rows end in both."""
 
@@ -78,7 +86,7 @@ class _Lines(list[str]):
         self.append(row.removesuffix("\r\n") + "\n")
 
 
-def _delimited(put: Callable[[str], object], delimiter: str) -> Write:
+def _delimited(put: Callable[[str], object], delimiter: str, escape: Callable[[str], str]) -> Write:
     started = False
 
     def write(chunk: pd.DataFrame) -> None:
@@ -86,9 +94,10 @@ def _delimited(put: Callable[[str], object], delimiter: str) -> Write:
         lines = _Lines()
         writer = csv.writer(lines, delimiter=delimiter)
         if not started:
-            writer.writerow(chunk.columns)
+            writer.writerow(escape(spell(name)) for name in chunk.columns)
             started = True
-        writer.writerows(zip(*(map(spell, as_values(c)) for _, c in chunk.items()), strict=True))
+        columns = (map(escape, map(spell, as_values(column))) for _, column in chunk.items())
+        writer.writerows(zip(*columns, strict=True))
         put("".join(lines))
 
     return write
@@ -97,7 +106,7 @@ def _delimited(put: Callable[[str], object], delimiter: str) -> Write:
 @contextmanager
 def _delimited_writer(path: Path, delimiter: str) -> Iterator[Write]:
     with path.open("w", encoding="utf-8", newline="") as file:
-        yield _delimited(file.write, delimiter)
+        yield _delimited(file.write, delimiter, as_inert)
 
 
 @contextmanager

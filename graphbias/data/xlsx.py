@@ -19,6 +19,7 @@ from openpyxl.cell import WriteOnlyCell
 from graphbias.data import limits
 from graphbias.data.grid import HEAD_ROWS, Cells, Table, find_header, known_names, to_table
 from graphbias.data.layout import AS_FOUND, Layout
+from graphbias.data.strict_ooxml import as_transitional
 from graphbias.data.values import as_values, spell
 from graphs.support import progress
 from graphs.support.errors import UserError
@@ -31,7 +32,11 @@ _MOST_DIGITS = 15
 # The format spells a character that XML can't hold as _x000D_, and so also an underscore that
 # would be taken for the start of such a spelling.
 _UNSAFE = re.compile("[\x00-\x08\x0b-\x1f\ufffe\uffff]|_(?=x[0-9A-Fa-f]{4})")
-_ESCAPED = re.compile("_x(00[01][0-9A-F]|005F|FFF[EF])_", re.IGNORECASE)
+# A surrogate pair, or one character. No program needs to spell a printable ASCII one but "_".
+_ESCAPED = re.compile(
+    "_x(D[89AB][0-9A-F]{2})__x(D[C-F][0-9A-F]{2})_|_x(005F|(?!00[2-7]|D[89A-F])[0-9A-F]{4})_",
+    re.IGNORECASE,
+)
 _PADDED = re.compile("00+")
 _DAMAGE = (BadZipFile, zlib.error, SyntaxError, LookupError, ValueError, TypeError, EOFError)
 
@@ -44,7 +49,11 @@ def read_xlsx(path: Path, layout: Layout = AS_FOUND) -> Table:
 def _rows(path: Path, name: str | None) -> Iterator[tuple[int, Cells]]:
     try:
         _check_size(path)
-        with _open(path, results=False) as book, ExitStack() as stack:
+        with (
+            as_transitional(path) as source,
+            _open(source, results=False) as book,
+            ExitStack() as stack,
+        ):
             sheet = _named_sheet(book, name, path) if name else _choose_sheet(book, path)
             results = None
             for line, row in _numbered(sheet):
@@ -54,7 +63,7 @@ def _rows(path: Path, name: str | None) -> Iterator[tuple[int, Cells]]:
                 if any(cell.data_type == "f" for cell in row):
                     # openpyxl gives formulas or their results, so both take a second reading.
                     if results is None:
-                        computed = stack.enter_context(_open(path, results=True))
+                        computed = stack.enter_context(_open(source, results=True))
                         results = _numbered(computed[sheet.title])
                     shown = next(cells for number, cells in results if number == line)
                 values = [_value(*cells) for cells in zip(row, shown, strict=True)]
@@ -121,6 +130,8 @@ def _numbered(sheet: Any) -> Iterator[tuple[int, Any]]:
 
 def _value(cell: Any, shown: Any) -> object:
     value = shown.value
+    if shown.data_type == "e":  # #N/A, #REF! and so on
+        return None
     if value is None and shown.data_type in ("str", "inlineStr"):
         return ""
     if value is None and cell.data_type == "f":
@@ -129,8 +140,12 @@ def _value(cell: Any, shown: Any) -> object:
     if type(value) is int and _PADDED.fullmatch(shown.number_format):
         return f"{value:0{len(shown.number_format)}}"  # The sheet shows 7 as 007.
     if isinstance(value, str):
-        return _ESCAPED.sub(lambda code: chr(int(code[1], 16)), value)
+        return _ESCAPED.sub(_unescaped, value)
     return value
+
+
+def _unescaped(codes: re.Match[str]) -> str:
+    return bytes.fromhex("".join(codes.groups(""))).decode("utf-16-be")
 
 
 @contextmanager

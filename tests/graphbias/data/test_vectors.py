@@ -109,3 +109,9 @@ def test_written_files_read_back_exactly_here_and_in_gensim(tmp_path, name):
 def test_case_counts_only_where_the_vocabulary_keeps_it():
     assert Vectors(["anna", "hope", "x"], MATRIX).find("Anna") == 0
     assert Vectors(["The", "hope", "the"], MATRIX).find("Hope") is None
+
+
+def test_a_word_may_end_in_a_number(read):
+    vectors = read(b"windows 10 0.25 -0.5 0\nweb 2.0 0.125 0.375 1.000\nplain 0.5 0.5 0.5\n" + TEXT)
+    assert vectors.words[:3] == ["windows 10", "web 2.0", "plain"]
+    assert vectors.matrix[0].tolist() == [0.25, -0.5, 0]
