@@ -9,6 +9,7 @@ from graphbias.cli import options
 from graphbias.models.folders import find_model
 from graphbias.training import ranks
 from graphs.support import progress
+from graphs.support.atomic import refuse_overwriting
 
 if TYPE_CHECKING:
     from graphbias.models.long_jobs import Job
@@ -42,6 +43,7 @@ def predict(
     """
     folder = find_model(model)
     options.check_input(file, out)
+    refuse_overwriting([out], [folder])
 
     from graphbias.cli import console
     from graphbias.data.articles import is_articles
@@ -61,6 +63,7 @@ def predict(
         from graphbias.models.survey import survey
 
         fitted = load(model, device=device, precision=precision)
+        refuse_overwriting([out], [fitted.encoder, fitted.parser])
         rows = survey(
             fitted,
             file,
@@ -96,4 +99,5 @@ def _preview(job: "Job") -> None:
     said = model.predict_table(inputs, any_language=True)  # The whole file has been judged.
     out.print(row_table(beside(shown, said)[:_ROWS_SHOWN]))
     if len(portion.rows) > _ROWS_SHOWN or next(portions, None):
-        progress.note(f"These are the first {_ROWS_SHOWN} rows. For all, add --out FILE.")
+        which = "the first" if portion.in_order else "the first documents' first"
+        progress.note(f"These are {which} {_ROWS_SHOWN} rows. For all, add --out FILE.")

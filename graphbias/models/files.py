@@ -1,7 +1,7 @@
 """Users' files as a stream of rows that a model can read, in flat memory."""
 
 from collections.abc import Callable, Iterator, Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from itertools import chain
 from pathlib import Path
 from typing import Any
@@ -11,13 +11,14 @@ import pandas as pd
 
 import graphs
 from graphbias.data.articles import is_articles, read_articles
-from graphbias.data.columns import free_name
+from graphbias.data.columns import free_name, role_of
+from graphbias.data.documents import DocumentSpans
 from graphbias.data.layout import AS_FOUND, Layout
 from graphbias.data.limits import check_lengths
 from graphbias.data.roles import choices, find_roles
 from graphbias.data.tables import ROWS_AT_ONCE, read_chunks
 from graphbias.data.targets import TARGET_EXAMPLE, Targets
-from graphbias.data.values import as_text
+from graphbias.data.values import as_text, without_missing
 from graphs.support import progress
 from graphs.support.errors import UserError
 
@@ -28,11 +29,16 @@ Splitter = Callable[[list[str]], list[list[tuple[int, int]]]]
 
 @dataclass
 class Portion:
-    """Rows as they go to the output, and the same rows with one column of strings a role."""
+    """Rows as they go to the output, and the same rows with one column of strings a role.
+
+    Portions that aren't ``in_order`` hold documents gathered from all over the file, and their
+    ``rows`` have only the columns that the model reads.
+    """
 
     rows: pd.DataFrame
     inputs: pd.DataFrame
     doc_id_column: str | None
+    in_order: bool = True
 
 
 def roles_to_read(
@@ -82,11 +88,13 @@ def read_portions(
     target: str | Targets | None = None,
     splitter: Splitter | None = None,
     layout: Layout = AS_FOUND,
+    whole_documents: bool = True,
 ) -> Iterator[Portion]:
-    """A table or articles, in order. No portion ends in the middle of a ``doc_id``.
+    """A table or articles. With ``whole_documents``, the rows of a ``doc_id`` share a portion.
 
     ``target`` stands for every row's. With ``splitter``, each text becomes a row a sentence. A
-    row with several targets becomes a row for each, with that target in a column of its own.
+    row with several targets becomes a row for each. The rows' last column of targets is always
+    the one that the model reads, and is added if need be.
     """
     targets = target if isinstance(target, Targets) else Targets([] if target is None else [target])
     required, optional = roles_for(required, optional, chosen, targets, splitter is not None)
@@ -97,15 +105,25 @@ def read_portions(
     columns = find_roles(list(first.columns), path, required, optional, chosen, articles)
     progress.note(f"{path}: {choices(columns)}.")
     chunks = chain([first], chunks)
-    if "doc_id" in columns and not (splitter or articles):
-        last_rows = _last_rows(path, columns["doc_id"], layout)
-        chunks = _whole_articles(chunks, columns["doc_id"], last_rows)
+    in_order = True
+    if whole_documents and "doc_id" in columns and not (splitter or articles):
+        again = progress.quietly(read_chunks(path, ROWS_AT_ONCE, layout=layout))
+        spans = DocumentSpans.find(again, columns["doc_id"])
+        if in_order := not spans.interleaved:
+            chunks = spans.in_file_order(chunks)
+        else:
+            chunks = spans.by_document(chunks, list(dict.fromkeys(columns.values())), size)
+    last_target = next((name for name in first.columns[::-1] if role_of(name) == "target"), None)
+    add_target = bool(targets.names or targets.separator)
+    add_target |= columns.get("target", last_target) != last_target
     for rows in chunks:
-        inputs = {role: as_text(rows[name]) for role, name in columns.items()}
-        portion = Portion(rows, pd.DataFrame(inputs, dtype=object), columns.get("doc_id"))
-        check_lengths(portion.inputs["text"].set_axis(rows.index), path)
+        inputs = pd.DataFrame({role: as_text(rows[n]) for role, n in columns.items()}, dtype=object)
+        for role in {"target", "doc_id"} & {*columns}:
+            inputs[role] = without_missing(inputs[role])
+        check_lengths(inputs["text"].set_axis(rows.index), path)
+        portion = Portion(rows, inputs, columns.get("doc_id"), in_order)
         portion = _sentences(portion, columns, splitter) if splitter else portion
-        yield _by_target(portion, targets, path)
+        yield _by_target(portion, targets, path, add_target)
 
 
 def read_for(
@@ -128,40 +146,12 @@ def splitter_of(model: Any) -> Splitter:
     return (builder.parser if builder else graphs.Parser(model.parser)).sentence_spans
 
 
-def _by_target(portion: Portion, targets: Targets, path: Path) -> Portion:
+def _by_target(portion: Portion, targets: Targets, path: Path, add_column: bool) -> Portion:
     inputs, rows = targets.spread(portion.inputs, path), portion.rows
-    if targets.several:
-        name = free_name("target", rows.columns)
-        rows = rows.take(inputs.index).assign(**{name: inputs["target"].array})
-    return Portion(rows, inputs.reset_index(drop=True), portion.doc_id_column)
-
-
-def _whole_articles(
-    chunks: Iterator[pd.DataFrame], column: str, last_rows: dict[str, int]
-) -> Iterator[pd.DataFrame]:
-    """The same rows, cut only where every article so far has ended."""
-    held: list[pd.DataFrame] = []
-    reach = -1
-    for chunk in chunks:
-        cut = 0
-        for place, (row, name) in enumerate(zip(chunk.index, as_text(chunk[column]), strict=True)):
-            reach = max(reach, last_rows.get(name.strip(), row))
-            if reach == row:
-                cut = place + 1
-        if cut or chunk.empty:
-            yield pd.concat([*held, chunk.iloc[:cut]])
-            held = []
-        if cut < len(chunk):
-            held.append(chunk.iloc[cut:])
-
-
-def _last_rows(path: Path, column: str, layout: Layout) -> dict[str, int]:
-    """Where each article ends. Its rows need not stand together."""
-    last: dict[str, int] = {}
-    for chunk in progress.quietly(read_chunks(path, ROWS_AT_ONCE, layout=layout)):
-        last |= zip(map(str.strip, as_text(chunk[column])), chunk.index, strict=True)
-    last.pop("", None)
-    return last
+    if add_column:
+        used = inputs["target"].astype(str).array
+        rows = rows.take(inputs.index).assign(**{free_name("target", rows.columns): used})
+    return replace(portion, rows=rows, inputs=inputs.reset_index(drop=True))
 
 
 def _sentences(portion: Portion, columns: dict[str, str], splitter: Splitter) -> Portion:

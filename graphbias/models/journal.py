@@ -12,6 +12,7 @@ from filelock import FileLock, Timeout
 
 from graphbias.data.messages import explained
 from graphbias.training import ranks
+from graphs.support import progress
 from graphs.support.cache import cache_folder, fingerprint
 from graphs.support.errors import UserError
 
@@ -22,11 +23,14 @@ class Journal:
     """A line for each step, with a digest of all that went into it.
 
     The first line that is torn, damaged or about other input ends what is known. Without a file
-    it remembers nothing, though it still learns what the first rank does.
+    it remembers nothing, though it still learns what the first rank does. One that is
+    ``optional`` goes on without its file when that can't be written.
     """
 
-    def __init__(self, folder: Path | None = None, file: IO[bytes] | None = None) -> None:
-        self.folder, self._file = folder, file
+    def __init__(
+        self, folder: Path | None = None, file: IO[bytes] | None = None, optional: bool = False
+    ) -> None:
+        self.folder, self._file, self._optional = folder, file, optional
 
     def step(self, inputs: object, compute: Callable[[], Any]) -> Any:
         """What ``compute`` gives, or gave before, as JSON holds it."""
@@ -52,11 +56,18 @@ class Journal:
         return None
 
     def _keep(self, key: bytes, value: bytes) -> None:
-        if self._file and self.folder:
+        if not (self._file and self.folder):
+            return
+        try:
             with explained(self.folder / _STEPS, "written"):
                 self._file.truncate()
                 self._file.write(_line(key, value))
                 self._file.flush()
+        except UserError as error:
+            if not self._optional:
+                raise
+            self._file = None
+            progress.note(f"{error}\nGoing on without it: a kill would cost the work from here.")
 
 
 def _line(key: bytes, value: bytes) -> bytes:
@@ -80,7 +91,7 @@ def open_journal(out: Path | None, *job: object) -> Iterator[Journal]:
     with ExitStack() as stack:
         try:
             with explained(out or folder, "written"):
-                journal = stack.enter_context(_held(folder))
+                journal = stack.enter_context(_held(folder, optional=out is None))
         except UserError:
             if out is not None:
                 raise
@@ -89,8 +100,8 @@ def open_journal(out: Path | None, *job: object) -> Iterator[Journal]:
 
 
 @contextmanager
-def _held(folder: Path) -> Iterator[Journal]:
-    folder.mkdir(parents=True, exist_ok=True)
+def _held(folder: Path, *, optional: bool) -> Iterator[Journal]:
+    folder.mkdir(mode=0o700, parents=True, exist_ok=True)  # The output may be private.
     lock, steps, ended = FileLock(folder / _LOCK), folder / _STEPS, False
     try:
         lock.acquire(timeout=0)
@@ -100,12 +111,10 @@ def _held(folder: Path) -> Iterator[Journal]:
             "Wait for it, or give another --out."
         ) from None
     try:
-        for draft in folder.glob(".partial-*"):
-            shutil.rmtree(draft)
         steps.touch()
         file = steps.open("r+b")
         try:
-            yield Journal(folder, file)
+            yield Journal(folder, file, optional)
             ended = True
         except BrokenPipeError:  # As after `| head`: nobody wants the rest.
             ended = True
@@ -114,6 +123,9 @@ def _held(folder: Path) -> Iterator[Journal]:
             with suppress(OSError):  # On a full disk, closing fails as the last write did.
                 file.close()
     finally:
-        if ended or not (steps.exists() and steps.stat().st_size):
+        with suppress(OSError):
+            if ended or not steps.stat().st_size:
+                steps.unlink()
+        lock.release()  # First, since Windows can't delete a file that is open.
+        if not steps.exists():
             shutil.rmtree(folder, ignore_errors=True)
-        lock.release()

@@ -4,12 +4,14 @@ from collections.abc import Callable, Iterator, Mapping
 from contextlib import ExitStack, nullcontext
 from dataclasses import dataclass
 from importlib import metadata
+from itertools import chain, islice
 from pathlib import Path
 from time import monotonic
 from typing import Any
 
 import pandas as pd
 
+from graphbias.data.external_sort import sorted_on_disk
 from graphbias.data.layout import Layout
 from graphbias.data.messages import counted
 from graphbias.data.targets import Targets
@@ -36,7 +38,9 @@ class Job:
     split: bool
     layout: Layout
 
-    def portions(self, splitter: Splitter | None) -> Iterator[Portion]:
+    def portions(
+        self, splitter: Splitter | None, whole_documents: bool = True
+    ) -> Iterator[Portion]:
         """The survey has said all there is to say about the file."""
         roles = self.model.required, self.model.optional
         return progress.quietly(
@@ -47,6 +51,7 @@ class Job:
                 target=self.targets,
                 splitter=splitter,
                 layout=self.layout,
+                whole_documents=whole_documents,
             )
         )
 
@@ -63,10 +68,10 @@ def write_predictions(job: Job, out: Path | None, journal: Journal) -> None:
             pass
         journal.rewind()
     first, blank, written = ranks.is_first(), 0, 0
-    writer = table_writer(out, scratch=journal.folder) if first else nullcontext(lambda rows: None)
+    writer = table_writer(out) if first else nullcontext(lambda rows: None)
     writing = progress.track("Writing", job.rows) if out else nullcontext(lambda steps: None)
     with writer as write, writing as advance:
-        for portion, said in _predicted(job, journal, identity):
+        for portion, said in _in_file_order(job, _predicted(job, journal, identity)):
             write(beside(portion.rows, said))
             blank, written = blank + int(said["prediction"].isna().sum()), written + len(said)
             advance(portion.rows.index.nunique())
@@ -74,6 +79,26 @@ def write_predictions(job: Job, out: Path | None, journal: Journal) -> None:
         progress.note(f"No prediction for {counted(blank, 'row')} with a blank text or target.")
     took = progress.duration(monotonic() - started)
     progress.note(f"Wrote {counted(written, 'row')}{f' to {out}' * bool(out)} in {took}.")
+
+
+def _in_file_order(
+    job: Job, predicted: Iterator[tuple[Portion, pd.DataFrame]]
+) -> Iterator[tuple[Portion, pd.DataFrame]]:
+    """Where documents were gathered from all over the file, their predictions go back by row."""
+    portion, example = first = next(predicted)
+    predicted = chain([first], predicted)
+    if portion.in_order:
+        yield from predicted
+        return
+    by_row = sorted_on_disk(
+        pair
+        for portion, said in predicted
+        for pair in zip(portion.rows.index, said.to_numpy(object).tolist(), strict=True)
+    )
+    for portion in job.portions(None, whole_documents=False):
+        values = [own for _, own in islice(by_row, len(portion.rows))]
+        said = pd.DataFrame(values, columns=example.columns, dtype=object)
+        yield portion, said.astype(example.dtypes)
 
 
 def _predicted(job: Job, journal: Journal, identity: str) -> Iterator[tuple[Portion, pd.DataFrame]]:

@@ -21,7 +21,7 @@ def shared_predictions(model: GraphEstimator, inputs: pd.DataFrame) -> pd.DataFr
 
 def beside(rows: pd.DataFrame, said: pd.DataFrame) -> pd.DataFrame:
     """The user's columns, then ours under names that they don't use."""
-    result = rows.reset_index(drop=True)
+    result, said = rows.reset_index(drop=True), said.reset_index(drop=True)
     for name in said.columns:
         values = said[name]
         if values.dtype == object:  # One type in every chunk, even where all of one are blank.
