@@ -6,7 +6,7 @@ from typing import Annotated
 import typer
 
 from graphbias.cli import options
-from graphbias.models.folders import check_output_folder
+from graphbias.models.folders import check_output_folder, find_model
 
 _GROUPS_SHOWN = 120
 
@@ -79,7 +79,8 @@ def summarize(
     from graphbias.models import summarizing
     from graphbias.reports import shares
 
-    if out is not None and (folder := shares.output_form(out) == "folder"):
+    inputs = [file, sample, find_model(model) if model else None]
+    if out is not None and (folder := shares.output_form(out, inputs) == "folder"):
         check_output_folder(out)
     found = summarizing.summarize(
         file,

@@ -18,6 +18,7 @@ from graphbias.evaluation.shares_sample import (
     usable_rows,
 )
 from graphs.support.errors import UserError
+from graphs.support.labels import label_key
 
 _MOST_SHARES = 1_000_000
 
@@ -67,7 +68,7 @@ def estimate_shares(
     pool_targets: bool,
 ) -> Estimates:
     """``sample`` is ``whole`` itself where that holds the labels."""
-    notes: list[str] = []
+    notes = whole.notes + (sample.notes if sample is not None and sample is not whole else [])
     classes = Classes()
     said = classes.number(whole.roles["prediction"], whole.columns["prediction"])
     if not (kept := said >= 0).any():
@@ -103,6 +104,10 @@ def estimate_shares(
         }
         used = usable_rows(sample, true, faults, notes)
         labelled = _design(sample, group, len(groups), used)
+        if labelled.document is None and sample.copies is not None:
+            # They may be one post's codings, which must not pass for independent labels.
+            labelled = replace(labelled, document=sample.copies[used])
+            notes.append("Labelled rows with the same text count as one in the intervals.")
         sizes["labelled"] = labelled.rows
         corrected = intervals.corrected_shares(
             design, honest[kept], labelled, guessed[used], true[used], len(classes.names)
@@ -135,7 +140,11 @@ def _holds_labels(name: str, whole: Predictions) -> bool:
 def _targets_apart(whole: Predictions, classes: Classes, pool: bool, notes: list[str]) -> bool:
     """Whether to group by the target too. A share in favour of a mix of targets means little."""
     name = whole.columns.get("target")
-    if name is None or name in whole.groups or (number := whole.roles["target"].nunique()) < 2:
+    if name is None or name in whole.groups:
+        return False
+    targets = {label_key(target): target for target in whole.roles["target"].unique()[::-1]}
+    if (number := len(targets)) < 2:
+        notes += [f"The target is {only!r}, from {name!r}." for only in targets.values() if only]
         return False
     # Wording is biased or not whatever it is about, but one post may still have several rows.
     pool = pool or (classes.find("biased") is not None and "target" not in name.casefold())

@@ -1,11 +1,13 @@
 """The group of each row: a value, the period of a date, or a combination of them."""
 
 import re
+from collections.abc import Callable
 from dataclasses import dataclass
 
 import numpy as np
 import pandas as pd
 
+from graphbias.data.columns import role_of
 from graphbias.data.dates import period_names, read_days
 from graphbias.data.messages import counted, first_few
 from graphs.support.errors import UserError
@@ -73,7 +75,9 @@ def find_groups(named: pd.DataFrame, groups: pd.DataFrame) -> np.ndarray:
     if groups.columns.empty:
         return np.zeros(len(named), dtype=np.int64)
     keys, known = (
-        pd.MultiIndex.from_frame(table.astype("category").apply(lambda names: names.map(_key)))
+        pd.MultiIndex.from_frame(
+            table.astype("category").apply(lambda names: names.map(_key_for(names)))
+        )
         for table in (named, groups)
     )
     return known.get_indexer(keys)
@@ -93,12 +97,18 @@ def _values(values: pd.Series, source: str, notes: list[str]) -> pd.Series:
         raise too_many_groups(len(distinct), [str(values.name)])
     typed: list[str] = distinct.tolist()
     common: dict[str, str] = {"": BLANK}
+    key = _key_for(values)
     for place in np.argsort(-np.bincount(codes), kind="stable"):
-        common.setdefault(_key(typed[place]), typed[place])
-    names = [common[_key(name)] for name in typed]
+        common.setdefault(key(typed[place]), typed[place])
+    names = [common[key(name)] for name in typed]
     if merged := [f"{a!r} as {b!r}" for a, b in zip(typed, names, strict=True) if a and a != b]:
         notes.append(f"{source}: in {values.name!r}, counting {first_few(merged, 5)}.")
     return pd.Series(pd.Categorical(names).take(codes), index=values.index)
+
+
+def _key_for(column: pd.Series) -> Callable[[str], str]:
+    """A target is a name even with a digit in it, as ``COVID-19`` has."""
+    return label_key if role_of(str(column.name)) == "target" else _key
 
 
 def _key(name: str) -> str:

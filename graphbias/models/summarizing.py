@@ -1,6 +1,7 @@
 """``summarize``: from a table of predictions to shares. It imports no torch."""
 
 from collections.abc import Mapping, Sequence
+from functools import partial
 from pathlib import Path
 
 from graphbias.data.dates import check_date_options
@@ -8,6 +9,7 @@ from graphbias.data.layout import AS_FOUND, Layout
 from graphbias.evaluation.shares import estimate_shares
 from graphbias.evaluation.shares_columns import Source, read_predictions
 from graphbias.evaluation.shares_groups import DateRules
+from graphbias.models.folders import find_model
 from graphbias.models.seen import TrainingTexts
 from graphbias.reports.shares import Shares
 from graphs.support import progress
@@ -61,21 +63,18 @@ def summarize(
             "--model DIR, which finds those rows, or --unseen if it was trained on none of the "
             "sample. Give one of the two."
         )
-    if text_column and model is None:
-        raise UserError("The text is read only for --model. Leave out --text-column.")
+    if text_column and sample is None and not random_labels:
+        raise UserError("The text is read only for a labelled sample. Leave out --text-column.")
     marks = None if model is None else TrainingTexts.of(model).overlap
     by = [by] if isinstance(by, str) else list(by)
     chosen = {"prediction": prediction_column, "label": label_column}
     chosen |= {"target": target_column, "doc_id": doc_id_column, "text": text_column}
-    labelled = None
-    if sample is not None:  # It is the smaller, so its mistakes are found first.
-        labelled = read_predictions(
-            sample, by, chosen, labelled=True, marks=marks, layout=layout, called="The sample"
-        )
-    among = labelled.texts if labelled else ()
-    whole = read_predictions(
-        data, by, chosen, labelled=random_labels, marks=marks, layout=layout, among=among
+    read = partial(
+        read_predictions, by=by, chosen=chosen, marks=marks, layout=layout, labels=labels or {}
     )
+    # The sample is the smaller, so its mistakes are found first.
+    labelled = None if sample is None else read(sample, labelled=True, called="The sample")
+    whole = read(data, labelled=random_labels, among=labelled.texts if labelled else ())
     found = estimate_shares(
         whole,
         whole if random_labels else labelled,
@@ -85,4 +84,5 @@ def summarize(
     )
     for note in found.notes:
         progress.note(note)
-    return Shares(found)
+    files = [Path(table).absolute() for table in (data, sample) if isinstance(table, str | Path)]
+    return Shares(found, [*files, find_model(model).absolute() if model else None])

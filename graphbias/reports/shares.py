@@ -1,5 +1,6 @@
 """Shares of predictions, as a table, a picture or a report."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cached_property
 from pathlib import Path
@@ -10,11 +11,11 @@ import pandas as pd
 from graphbias.data.messages import counted, explained
 from graphbias.data.writing import table_writer
 from graphbias.evaluation.shares import Estimates
-from graphbias.reports.findings import REPORT, Findings, Section, check_report_folder
+from graphbias.reports.findings import REPORT, RESULTS, Findings, Section, check_report_folder
 from graphbias.reports.plots import Plot
 from graphbias.reports.shares_plot import group_names, shares_plot
 from graphbias.reports.table import NOTHING, Entry, Row, Table, points
-from graphs.support.atomic import atomic_path
+from graphs.support.atomic import atomic_path, refuse_overwriting
 from graphs.support.errors import UserError
 
 _PICTURES = (".png", ".svg", ".pdf")
@@ -25,9 +26,13 @@ _GROUPS_SHOWN = 1000
 
 @dataclass(frozen=True, repr=False)
 class Shares:
-    """What `summarize` found. ``table`` has a row for each group and class."""
+    """What `summarize` found. ``table`` has a row for each group and class.
+
+    ``inputs`` are the files and the model's folder that it came from, which `save` won't replace.
+    """
 
     estimates: Estimates
+    inputs: Sequence[str | Path | None] = ()
 
     @cached_property
     def table(self) -> pd.DataFrame:
@@ -94,7 +99,7 @@ class Shares:
     def save(self, path: str | Path) -> None:
         """A table, a picture or a page by the suffix, or else a folder with a report."""
         path = Path(path)
-        form = output_form(path)
+        form = output_form(path, self.inputs)
         if form == "table":
             with table_writer(path) as write:
                 write(self.table)
@@ -121,16 +126,18 @@ class Shares:
         return f"{'Corrected' if corrected else 'Predicted'} shares" + f" by {by}" * bool(by)
 
 
-def output_form(path: Path) -> str:
-    """``table``, ``picture``, ``page`` or ``folder``. Refuses a folder that holds other results."""
+def output_form(path: Path, inputs: Sequence[str | Path | None]) -> str:
+    """``table``, ``picture``, ``page`` or ``folder``. It may replace no input or other result."""
     suffix = path.suffix.lower()
     if not path.is_dir() and suffix[1:].isalpha():
         forms = {**dict.fromkeys(_TABLES, "table"), **dict.fromkeys(_PICTURES, "picture")}
         if suffix not in (forms := forms | {".html": "page"}):
             raise UserError(f"--out is {path}. Give a folder, or one of {', '.join(forms)}.")
+        refuse_overwriting([path], inputs)
         return forms[suffix]
     if path.is_file():
         raise UserError(f"{path} is a file. Give a new or empty folder.")
+    refuse_overwriting([path / name for name in (REPORT, RESULTS, _CSV)], inputs)
     check_report_folder(path, "kind", _KIND, _CSV)
     return "folder"
 

@@ -240,3 +240,12 @@ def test_groups_of_any_kind_that_a_data_frame_holds():
         {"of": pd.Series(["x\ud83d", [1], 2.0, None], dtype=object), "prediction": 1}
     )
     assert set(summarize(table, "of").table["of"]) == {"x?", "[1]", "2", "(blank)"}
+
+
+def test_a_report_does_not_replace_its_input(run, cli, tmp_path):
+    run("--out", "r")
+    before = (table := tmp_path / "r/shares.csv").read_bytes()
+    assert "would be lost" in cli("summarize", "r/shares.csv", "--out", "r", code=2).stderr
+    with pytest.raises(UserError, match="would be lost"):
+        summarize(table).save(table)
+    assert table.read_bytes() == before
