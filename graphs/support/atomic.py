@@ -29,7 +29,10 @@ def atomic_path(destination: str | Path) -> Iterator[Path]:
     destination is replaced, and passes on its mode and group. `refuse_overwriting` tells whether
     it may be.
     """
-    destination = Path(destination).resolve()
+    destination = Path(destination)
+    if destination.exists() and not (destination.is_file() or destination.is_dir()):
+        raise UserError(f"{destination} is a device or a pipe, and can't be replaced. Name a file.")
+    destination = destination.resolve()
     destination.parent.mkdir(parents=True, exist_ok=True)
     with scratch_folder(destination) as scratch:
         draft = scratch / destination.name

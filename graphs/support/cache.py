@@ -18,6 +18,7 @@ DEFAULT_GIGABYTES = 10.0
 _FILE = "values-1.sqlite"
 _KEYS_A_QUERY = 500
 _WAIT_SECONDS = 60
+_LARGEST_BYTES = 900_000_000  # SQLite refuses a row of a gigabyte.
 # SQLite quotes a damaged schema in its error, which Python may then fail to decode.
 _READ_ERRORS = (sqlite3.DatabaseError, UnicodeDecodeError)
 _NOT_DAMAGE = (sqlite3.SQLITE_BUSY, sqlite3.SQLITE_LOCKED, sqlite3.SQLITE_FULL,
@@ -85,7 +86,8 @@ class Cache:
         return found
 
     def put_many(self, values: Mapping[str, bytes]) -> None:
-        """Store the values in one transaction."""
+        """Store the values in one transaction, but for any that is too large."""
+        values = {key: value for key, value in values.items() if len(value) <= _LARGEST_BYTES}
         if not values:
             return
         entries = ((self._digest(key), value) for key, value in values.items())

@@ -1,3 +1,4 @@
+import os
 from pathlib import Path
 
 import pytest
@@ -78,3 +79,9 @@ def test_files_and_folders_are_replaced_under_windows_rules(tmp_path, windows_ru
         with atomic_path(tmp_path / "out") as file, atomic_path(tmp_path / "model") as folder:
             file.touch(), folder.mkdir()
     assert {path.name for path in tmp_path.iterdir()} == {"out", "model"} and not windows_rules
+
+
+def test_a_pipe_is_not_replaced_by_a_file(tmp_path):
+    os.mkfifo(tmp_path / "pipe")
+    with pytest.raises(UserError, match="pipe"), atomic_path(tmp_path / "pipe") as draft:
+        draft.touch()

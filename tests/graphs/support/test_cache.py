@@ -68,3 +68,9 @@ def test_flipped_bits_cost_only_recomputation(empty_cache, flips, start, end):
         assert Cache().get_many(values).items() <= values.items()
         Cache().put_many(values)
         assert Cache().get_many(values).items() <= values.items()
+
+
+def test_a_value_too_large_to_store_costs_no_other(empty_cache):
+    Cache().put_many({"a": b"one"})
+    Cache().put_many({"huge": bytes(1_000_000_001), "b": b"two"})  # Untouched zeros take no memory.
+    assert Cache().get_many(["a", "b", "huge"]) == {"a": b"one", "b": b"two"}
