@@ -15,7 +15,7 @@ from graphbias.audit.fairness_rows import MOST_CLASSES, Tally, tally
 from graphbias.data.layout import AS_FOUND, Layout
 from graphbias.data.messages import counted, first_few
 from graphbias.data.tables import ROWS_AT_ONCE, read_chunks
-from graphbias.reports.findings import Findings
+from graphbias.reports.findings import Findings, input_paths
 from graphs.support.errors import UserError, suggest
 from graphs.support.labels import label_key
 
@@ -63,7 +63,8 @@ def audit_fairness(
         "overall": _audit(found.all.assign(group="all"), classes, flagged)["groups"]["all"],
         "by": {name: _audit(table, classes, flagged) for name, table in found.by.items()},
     }
-    return Findings("Fairness by group", fairness_sections(results), results, notices)
+    sections = fairness_sections(results)
+    return Findings("Fairness by group", sections, results, notices, input_paths([predictions]))
 
 
 def _classes(table: pd.DataFrame, source: str) -> list[str]:

@@ -16,9 +16,11 @@ METRICS = {
 }
 NO_GROUP = "(no group)"
 BLANK_NOTE = f"{NOTHING}: the group lacks a class that this score needs, so there is none."
+_SMALL_GAP = 0.1
 GAP_NOTE = (
-    "Chance alone puts some groups apart. A gap's interval allows for that, and one that starts "
-    "at 0.0 shows no difference."
+    "Chance alone puts some groups apart, and a gap's interval allows for that. If it starts above "
+    "0.0, the groups differ. If it starts at 0.0, the gap may still be as large as its upper end: "
+    f"past {100 * _SMALL_GAP:.0f} points, the rows don't settle it either way."
 )
 _MOST_PLOTTED, _MOST_CLASSES_SHOWN = 40, 4
 
@@ -61,17 +63,30 @@ def _tables(title: str, groups: list[tuple[str, Any]], gaps: Mapping[str, Any]) 
     sizes = [scores["labels"].values() for _, scores in groups if "labels" in scores]
     if "classes" in gaps and any(0 in some and sum(map(bool, some)) > 1 for some in sizes):
         notes.append("A group that lacks some classes is averaged over those that it has.")
+    named = [scores for name, scores in groups[:-1] if name != NO_GROUP]
     apart = [
-        Row(METRICS[metric], [score_entry(gap), Entry(gap["highest"]), Entry(gap["lowest"])])
-        if (gap := gaps[metric])
-        else Row(METRICS[metric], [NOTHING] * 3)
+        Row(METRICS[metric], _gap_entries(gaps[metric], [one[metric] for one in named]))
         for metric in metrics
     ]
+    columns = ["score", "gap", "highest", "lowest", "verdict"]
     unscored = [f"{NOTHING}: under two groups have this score."] * (None in gaps.values())
     return [
         Table(f"Scores {title}", ["group", *(METRICS[metric] for metric in metrics)], rows, notes),
-        Table(f"Gaps {title}", ["score", "gap", "highest", "lowest"], apart, [GAP_NOTE, *unscored]),
+        Table(f"Gaps {title}", columns, apart, [GAP_NOTE, *unscored]),
     ]
+
+
+def _gap_entries(gap: Mapping[str, Any] | None, scores: list[Any]) -> list[Entry]:
+    """``scores`` has each group's score, or None. A gap says nothing of a group without one."""
+    if gap is None:
+        return [NOTHING] * 4
+    if gap["low"] > 0:
+        verdict = "groups differ"
+    elif gap["high"] > _SMALL_GAP or None in scores:
+        verdict = "too few rows to tell"
+    else:
+        verdict = f"at most {points(gap['high'])} apart"
+    return [score_entry(gap), Entry(gap["highest"]), Entry(gap["lowest"]), Entry(verdict)]
 
 
 def _counts(column: str, groups: list[tuple[str, Any]]) -> Table:

@@ -7,6 +7,7 @@ import typer
 
 from graphbias.cli import options
 from graphbias.models.folders import check_output_folder
+from graphs.support.atomic import refuse_overwriting
 
 
 @options.reads_tables
@@ -54,8 +55,9 @@ def embeddings(
     from graphbias.cli.console import say, show_findings
 
     if out is not None:
-        from graphbias.reports.findings import check_report_folder
+        from graphbias.reports.findings import check_report_folder, report_files
 
+        refuse_overwriting(report_files(out), [source, compare, words])
         check_output_folder(out)
         check_report_folder(out, "audit", "embeddings")
     findings = audit_embeddings(

@@ -53,9 +53,11 @@ def compare(
     from graphbias.evaluation.results import summarise
     from graphbias.reports import exports, terminal
     from graphbias.reports.result_tables import difference_tables, scores_table
+    from graphs.support.atomic import refuse_overwriting
     from graphs.support.errors import UserError
 
     form = _format(form, path)
+    refuse_overwriting([path], runs)
     if against is not None and test == "none":
         raise UserError("--against asks for tests, and --test none for none. Leave one out.")
     folders = {folder.resolve(): folder for folder in runs}.values()

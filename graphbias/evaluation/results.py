@@ -1,14 +1,16 @@
 """Each variant's scores, gathered from run folders one cell at a time."""
 
+import json
 import math
 from collections.abc import Sequence
+from contextlib import suppress
 from dataclasses import dataclass, field
 from typing import Any
 
 import numpy as np
 import pandas as pd
 
-from graphbias.data.runs import Cell, Run
+from graphbias.data.runs import RECIPE, Cell, Run
 from graphbias.evaluation.bootstrap import Resampler, interval
 from graphbias.evaluation.metrics import Scheme, confusion
 from graphbias.evaluation.scoring import tallies
@@ -58,6 +60,17 @@ class Result:
     @property
     def about(self) -> dict[str, Any]:
         return self.run.manifest["variants"][self.variant]
+
+    @property
+    def encoder(self) -> str | None:
+        """Its name, None if there is none, or "not recorded", as for a user's own estimator."""
+        if "encoder" in self.about:
+            return self.about["encoder"]
+        with suppress(OSError, ValueError, LookupError):
+            recipe = json.loads((self.run.folder / RECIPE).read_bytes())
+            if recipe["variants"][self.variant]["baseline"]:
+                return None
+        return "not recorded"
 
     @property
     def transductive(self) -> bool:

@@ -8,7 +8,7 @@ import pandas as pd
 from graphbias.data.messages import counted
 from graphbias.data.values import as_text
 from graphbias.evaluation.metrics import Scheme, class_scores, confusion, matrix_scores
-from graphbias.reports.table import Entry, Row, Table, entries, points
+from graphbias.reports.table import NOTHING, Entry, Row, Table, entries, points
 
 _MOST_ROWS = 20
 _MOST_CONFUSED = 10
@@ -39,14 +39,18 @@ def prediction_tables(
 def class_table(matrix: np.ndarray, scheme: Scheme) -> Table:
     scores = class_scores(matrix)
     shown, notes = _largest(scores["rows"], _MOST_ROWS, "classes")
+    predicted, labelled = matrix[:, :-1].sum(axis=0) > 0, scores["rows"] > 0
+    defined = {"precision": predicted, "recall": labelled, "f1": predicted | labelled}
     rows = [
         Row(
             scheme.classes[place],
-            entries(points(scores[name][place]) for name in ("precision", "recall", "f1"))
+            [Entry(points(scores[n][place])) if defined[n][place] else NOTHING for n in defined]
             + entries([f"{scores['rows'][place]:,.0f}"]),
         )
         for place in shown
     ]
+    if any(NOTHING in row.entries for row in rows):
+        notes.append(f"{NOTHING}: no row has this prediction, or this label, so there is no score.")
     return Table("By class", ["class", "precision", "recall", "F1", "rows"], rows, notes)
 
 

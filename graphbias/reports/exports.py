@@ -7,6 +7,7 @@ from typing import Any
 
 import pandas as pd
 
+from graphbias.data.formulas import as_inert
 from graphbias.evaluation.differences import Difference
 from graphbias.evaluation.results import Result, Summary
 from graphbias.reports.table import Table, one_line
@@ -60,6 +61,7 @@ def csv(summary: Summary, differences: list[Difference]) -> str:
             | {"low": low, "high": high, "better": better, "worse": worse, "t": one.t}
             | {"p": one.p, "p_holm": one.p_holm}
         )
+    records = [{k: as_inert(v) if isinstance(v, str) else v for k, v in r.items()} for r in records]
     table = pd.DataFrame(records, columns=_CSV_COLUMNS).assign(metric=summary.metric)
     table = table.astype(dict.fromkeys(("seeds", "better", "worse"), "Int64"))
     return table.to_csv(index=False, lineterminator="\n")
@@ -124,7 +126,7 @@ def _record(kind: str, result: Result, **values: Any) -> dict[str, Any]:
         "kind": kind,
         "run": result.run.manifest["name"],
         "variant": result.name,
-        "encoder": result.about.get("encoder"),
+        "encoder": result.encoder,
         "transductive": result.transductive,
         "missing_cells": len(result.planned) - len(result.finished),
     }

@@ -2,7 +2,7 @@
 
 import json
 import math
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 from contextlib import suppress
 from dataclasses import asdict, dataclass, field, is_dataclass
 from pathlib import Path
@@ -11,7 +11,7 @@ from typing import Any
 from graphbias.reports.pages import render
 from graphbias.reports.plots import Plot
 from graphbias.reports.table import Table
-from graphs.support.atomic import atomic_path
+from graphs.support.atomic import atomic_path, refuse_overwriting
 from graphs.support.errors import UserError
 
 FORMAT = 1
@@ -29,21 +29,37 @@ class Section:
 
 @dataclass(frozen=True)
 class Findings:
-    """``results`` holds the unrounded figures. One that isn't a number is written as null."""
+    """``results`` holds the unrounded figures. One that isn't a number is written as null.
+
+    ``inputs`` are the files and folders that were read, which `write` refuses to alter.
+    """
 
     title: str
     sections: list[Section]
     results: dict[str, Any]
     notices: list[str] = field(default_factory=list)
+    inputs: list[Path] = field(default_factory=list)
 
     def main_tables(self) -> list[Table]:
         parts = (part for section in self.sections if not section.detail for part in section.parts)
         return [part for part in parts if isinstance(part, Table)]
 
     def write(self, folder: str | Path) -> None:
+        refuse_overwriting(report_files(folder), self.inputs)
+        if "audit" in self.results:
+            check_report_folder(Path(folder), "audit", self.results["audit"])
         write_json(Path(folder, RESULTS), {"format": FORMAT} | self.results)
         with atomic_path(Path(folder, REPORT)) as draft:
             render("findings.html", draft, title=self.title, findings=self)
+
+
+def report_files(folder: str | Path) -> list[Path]:
+    return [Path(folder, RESULTS), Path(folder, REPORT)]
+
+
+def input_paths(sources: Iterable[object]) -> list[Path]:
+    """Those of the sources that name a path, made absolute."""
+    return [Path(s).expanduser().absolute() for s in sources if isinstance(s, str | Path) and s]
 
 
 def check_report_folder(folder: Path, key: str, kind: str, *more: str) -> None:

@@ -121,7 +121,7 @@ def _notes(summary: Summary) -> Iterator[str]:
     if few := [r.groups for r in results if r.interval and r.groups < _FEW_GROUPS]:
         yield f"With only {min(few)} groups of rows, the intervals are too narrow."
     yield _shared("Seeds", results, lambda one: str(len({cell.seed for cell in one.planned})))
-    yield _shared("Encoder", results, lambda one: one.about.get("encoder") or "none")
+    yield _shared("Encoder", results, lambda one: one.encoder or "none")
     if changed := [text for result in results if (text := _graph_changed(result))]:
         yield f"Predictions that the graph path changed: {'; '.join(changed)}."
 

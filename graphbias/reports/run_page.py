@@ -13,6 +13,7 @@ from graphbias.reports.pages import render
 from graphbias.reports.result_tables import marked, run_tables, shows_splits, splits_table
 from graphbias.reports.table import NOTHING, Entry, Row, Table, entries, points
 from graphs.support.atomic import atomic_path
+from graphs.support.privacy import redact
 
 _MOST_CURVES, _MOST_ERRORS, _MOST_TARGETS, _MOST_WORDS = 30, 10, 24, 15
 
@@ -49,7 +50,7 @@ def write_report(run: Run) -> None:
             variants=variants,
             words=words,
             most_targets=_MOST_TARGETS,
-            provenance=_provenance(run),
+            provenance=_provenance(summary),
         )
 
 
@@ -83,11 +84,22 @@ def _details(result: Result) -> _Details:
         for error in sorted(errors, key=lambda error: -(error.get("confidence") or 0)):
             distinct.setdefault(error["id"], error)
         kept.errors = list(distinct.values())[:_MOST_ERRORS]
+    # The page is for sharing, and older cells hold their texts as they were.
+    kept.errors = [
+        error | {"text": redact(error.get("text") or ""), "id": _public_id(str(error["id"]))}
+        for error in kept.errors
+    ]
     return kept
 
 
+def _public_id(row_id: str) -> str:
+    """A row's id may be a link or an address. A plain number is not taken for a phone's."""
+    return row_id if row_id.isdecimal() else redact(row_id)
+
+
 def _add_words(kept: dict[str, list], more: dict[str, list]) -> None:
-    for target, words in more.items():
+    for target, weights in more.items():
+        words = [(word, weight) for word, weight in weights if redact(word) == word]
         if words and len(kept) < _MOST_TARGETS:
             kept.setdefault(target, words[:_MOST_WORDS])
 
@@ -125,8 +137,8 @@ def _heat_maps(summary: Summary) -> list[Table]:
     ]
 
 
-def _provenance(run: Run) -> list[Table]:
-    manifest = run.manifest
+def _provenance(summary: Summary) -> list[Table]:
+    manifest = summary.runs[0].manifest
     splits = _listing(
         "Splits", manifest["splits"], ["train_rows", "test_rows", "removed", "overlap"]
     )
@@ -135,7 +147,8 @@ def _provenance(run: Run) -> list[Table]:
         "Overlap: such rows that were left in, because the split is a published one."
     )
     columns = ["encoder", "revision", "parser", "device", "precision", "transductive", "control_of"]
-    return [replace(splits, notes=[note]), _listing("Variants", manifest["variants"], columns)]
+    variants = {one.variant: one.about | {"encoder": one.encoder} for one in summary.results}
+    return [replace(splits, notes=[note]), _listing("Variants", variants, columns)]
 
 
 def _listing(title: str, items: dict[str, dict[str, Any]], columns: list[str]) -> Table:

@@ -1,5 +1,6 @@
 """The whole audit of an embedding: measure, compare, diffuse and mitigate."""
 
+from dataclasses import replace
 from functools import cache
 from pathlib import Path
 
@@ -15,8 +16,9 @@ from graphbias.audit.embeddings.sources import Source, kind_of, language_of, loa
 from graphbias.data.layout import AS_FOUND, Layout
 from graphbias.data.vectors import Vectors, write_vectors
 from graphbias.models.folders import check_output_folder
-from graphbias.reports.findings import Findings
+from graphbias.reports.findings import Findings, input_paths
 from graphs.support import progress
+from graphs.support.atomic import refuse_overwriting
 from graphs.support.errors import UserError
 
 SPLITS, MOST_SPLITS = 20, 1000
@@ -64,7 +66,8 @@ def audit_embeddings(
             "An option for reading texts was given, but no source is a corpus. Name a table, or "
             "a text file or folder with --corpus."
         )
-    _check_correction(corrected, against, chosen, [*sources, words])
+    inputs = input_paths([*sources, words])
+    _check_correction(corrected, against, chosen, inputs)
     tests = sets.published_tests() if published else {}
 
     @cache
@@ -109,7 +112,8 @@ def audit_embeddings(
         "permutations": permutations,
         "seed": seed,
     }
-    return findings_of(found, comparison, tests, settings, notices)
+    findings = findings_of(found, comparison, tests, settings, notices)
+    return replace(findings, inputs=inputs + input_paths([corrected]))
 
 
 def _classify(
@@ -160,7 +164,7 @@ def _check_anything(measured: Measured) -> None:
 
 
 def _check_correction(
-    file: str | Path | None, against: str | None, chosen: sets.WordSets, inputs: list[Source | None]
+    file: str | Path | None, against: str | None, chosen: sets.WordSets, inputs: list[Path]
 ) -> None:
     if not file:
         if against:
@@ -170,10 +174,7 @@ def _check_correction(
     path = Path(file)
     if path.is_dir():
         raise UserError(f"{path} is a folder. --corrected takes the name of a file.")
-    if any(
-        isinstance(each, str | Path) and Path(each).resolve() == path.resolve() for each in inputs
-    ):
-        raise UserError(f"--corrected names an input, {path}. Give it a name of its own.")
+    refuse_overwriting([path], inputs)
     check_output_folder(path.parent)
 
 

@@ -146,3 +146,31 @@ def test_the_command_writes_a_report_over_nothing_but_its_own(cli, tmp_path):
     assert "<b>f" not in (tmp_path / "report.html").read_text()
     (tmp_path / "results.json").write_text("[]")
     assert "another folder" in cli(*words, "--out", tmp_path, code=2).stderr
+
+
+@pytest.mark.parametrize(
+    ("size", "missed", "more", "verdict"),
+    [
+        (3, 2, [], "too few rows to tell"),
+        (300, 200, [], "groups differ"),
+        (300, 0, [], "at most 1.2 apart"),
+        (300, 0, [("ok", "ok", "c", 5)], "too few rows to tell"),
+    ],
+)
+def test_a_wide_interval_or_a_missing_score_is_no_finding(size, missed, more, verdict):
+    rows = table(
+        *[("hate", "hate", "a", size), ("ok", "ok", "a", size), ("ok", "ok", "b", size)],
+        *[("hate", "hate", "b", size - missed), ("hate", "ok", "b", missed), *more],
+    )
+    gaps = audit_fairness(rows).main_tables()[1]
+    assert str(gaps.rows[-1].entries[-1]) == verdict
+    assert "no difference" not in " ".join(gaps.notes)
+
+
+def test_a_report_replaces_neither_its_input_nor_another_report(tmp_path):
+    ROWS.to_json(tmp_path / "results.json", orient="records")
+    with pytest.raises(UserError, match="is the input"):
+        audit_fairness(tmp_path / "results.json").write(tmp_path)
+    with pytest.raises(UserError, match="another kind"):
+        audit_fairness(ROWS).write(tmp_path)
+    assert len(pd.read_json(tmp_path / "results.json")) == len(ROWS)

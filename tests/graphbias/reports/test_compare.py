@@ -1,3 +1,4 @@
+import json
 import re
 import subprocess
 import sys
@@ -74,11 +75,13 @@ def test_runs_on_other_rows_are_listed_but_not_tested(folder, make_run, scored, 
         (["--against", "base", "--test", "none"], "Leave one out"),
         (["--out", "t.pdf"], ".md, .tex"),
         (["--out", "t.md", "--format", "csv"], "markdown file"),
-        (["--out", "trial", "--format", "csv"], "can't be written"),
+        (["--out", "trial", "--format", "csv"], "is the input"),
+        (["--out", "folder", "--format", "csv"], "can't be written"),
     ],
 )
 def test_mistakes_are_explained(folder, options, message, monkeypatch):
     monkeypatch.chdir(folder.parent)
+    (folder.parent / "folder").mkdir()
     with pytest.raises(UserError, match=message):
         command(folder, *options)
 
@@ -86,3 +89,23 @@ def test_mistakes_are_explained(folder, options, message, monkeypatch):
 def test_help_needs_no_heavy_import():
     code = "import sys, graphbias.cli.compare; sys.exit('numpy' in sys.modules)"
     assert subprocess.run([sys.executable, "-c", code]).returncode == 0
+
+
+def test_an_encoder_that_is_unknown_is_not_called_none(make_run, scored):
+    cells = {("test", variant, 0): scored(60) for variant in ("tfidf", "mine", "ours")}
+    folder = make_run(cells, variants={"ours": {"encoder": "tiny"}}).folder
+    variants = {"tfidf": {"baseline": "tfidf"}, "mine": {"baseline": None}}
+    (folder / "recipe.json").write_text(json.dumps({"variants": variants}))
+    said = command(folder, "--format", "latex")
+    assert "Encoder: none for tfidf; not recorded for mine; tiny for ours." in said
+
+
+def test_a_table_never_replaces_a_file_of_the_run(folder):
+    predictions = next(folder.rglob("predictions.csv"))
+    with pytest.raises(UserError, match="inside the input"):
+        command(folder, "--out", predictions)
+
+
+def test_a_name_in_the_csv_is_no_formula(make_run, scored):
+    folder = make_run({("=1+1", "full", 0): scored(60)}).folder
+    assert ",'=1+1," in command(folder, "--format", "csv")

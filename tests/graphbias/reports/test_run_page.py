@@ -41,3 +41,21 @@ def test_a_run_with_no_finished_cell_has_a_page(make_run):
     cells = {(split, variant, 0): None for split in splits for variant in ("full", "bare")}
     html = page(make_run(cells, splits=splits, variants={"bare": {"control_of": "full"}}))
     assert "Finished: 0 of 4 cells" in html and "Transfer" not in html
+
+
+def test_the_page_holds_no_address_link_handle_or_phone_number(make_run, scored):
+    private = ["ann@example.org", "https://example.org/u1", "@ann_lee", "+1 555 010 0199"]
+    error = {"id": private[1], "text": f"Ask {' or '.join(private)}", "label": "a"}
+    details = {
+        "errors": [error | {"prediction": "b", "confidence": 0.9}],
+        "heaviest_words": {"tolls": [[word, 2.0] for word in [*private, "bridge"]]},
+    }
+    html = page(make_run({("test", "full", 0): scored(60)}, details=details))
+    assert not [part for part in private if part in html]
+    assert "Ask [email] or [link] or [handle] or [phone]" in html and "bridge" in html
+
+
+def test_a_class_without_rows_has_no_score_rather_than_zero(make_run, scored):
+    scheme = {"classes": ["against", "favor", "none"], "poles": None, "positive": None}
+    html = page(make_run({("test", "full", 0): scored(100)}, scheme=scheme))
+    assert ">100.0<" in html and ">0.0<" not in html.partition("By class")[2]

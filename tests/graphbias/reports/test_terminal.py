@@ -67,7 +67,7 @@ def test_scores_stand_beside_the_majority_by_class_and_by_target():
     targets = pd.Series(list("xxyyyy"), index=gold.index)
     text = shown(*score_tables(gold, said, Scheme(("a", "b")), majority="a", targets=targets))
     assert "\nmacro_f1 38.9 22.2\n" in text
-    assert "\nb 50.0 50.0 50.0 2\nc 0.0 0.0 0.0 1\n" in text
+    assert "\nb 50.0 50.0 50.0 2\nc – 0.0 0.0 1\n" in text
     assert "label a b c (no label)" in text and "\nb 0 1 0 1\n" in text
     assert "\nx 100.0 100.0 2\n" in text
 

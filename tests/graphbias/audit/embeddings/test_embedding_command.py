@@ -101,7 +101,12 @@ def test_mistakes_are_refused(audit, planted_file, words, message):
 
 
 def test_nothing_of_the_users_is_overwritten(audit, planted_file, tmp_path):
-    assert "names an input" in audit(planted_file, "--corrected", planted_file, code=2)
+    assert "is the input" in audit(planted_file, "--corrected", planted_file, code=2)
+    corpus = tmp_path / "corpus"
+    corpus.mkdir()
+    (corpus / "a.txt").write_text("Er ist Pilot.")
+    for option, place in (("--corrected", corpus / "a.txt"), ("--out", corpus)):
+        assert "inside the input" in audit(corpus, "--corpus", option, place, code=2)
     (tmp_path / "report.html").write_text("mine")
     assert "another kind" in audit(planted_file, "--out", tmp_path, code=2)
 
