@@ -8,6 +8,7 @@ from benchmarks import (
     bias,
     embeddings,
     everywhere,
+    faithfulness,
     generation,
     graph_building,
     leaning,
@@ -34,6 +35,7 @@ JOBS = {
     "generate": generation.generate,
     "scaling": scaling.scaling,
     "everywhere": everywhere.everywhere,
+    "faithfulness": faithfulness.faithfulness,
 }
 
 names = sys.argv[1:] or list(JOBS)

@@ -8,6 +8,7 @@ import typer
 
 from graphbias.cli import options
 from graphbias.models.folders import find_model
+from graphs.support.atomic import refuse_overwriting
 from graphs.support.errors import UserError
 
 
@@ -28,15 +29,16 @@ def explain(
     *,
     layout: options.Layout,
 ) -> None:
-    """Show each text with its sentence scores, cue words and weighted graph."""
-    find_model(model)
+    """Show each text with its prediction, marked words and sentences, and weighted graph."""
+    folder = find_model(model)
     options.check_input(file, out)
+    refuse_overwriting([out], [file, folder])
     if out.suffix.lower() not in (".html", ".htm"):
         raise UserError(f"The explanation is a web page. End {out.name} with .html.")
 
     from graphbias.data.articles import is_articles
     from graphbias.data.targets import Targets
-    from graphbias.models.explaining import explanations
+    from graphbias.models.explaining import explanations, named_documents
     from graphbias.models.files import read_for
     from graphbias.models.storage import load
     from graphbias.models.survey import survey
@@ -45,13 +47,12 @@ def explain(
 
     targets = Targets(target or (), target_separator)
     fitted = load(model, device=device)
-    if fitted.reader_.builder is None:
-        raise UserError(f"{model} was trained with graph=none, so it has no graph to show.")
     split = articles or (fitted.by_sentence and is_articles(file, layout))
     chosen = {"text": text_column, "target": target_column, "doc_id": doc_id_column}
     survey(fitted, file, chosen, targets, split=split, layout=layout, any_language=any_language)
     portions = progress.quietly(read_for(fitted, file, chosen, targets, split, layout))
-    found = chain.from_iterable(explanations(fitted, portion, limit + 1) for portion in portions)
-    write_explanation(out, islice(found, limit), title=file.name)
+    found = chain.from_iterable(named_documents(fitted, portion) for portion in portions)
+    shown = explanations(fitted, list(islice(found, limit)))
+    write_explanation(out, shown, file.name, with_graphs=fitted.reader_.builder is not None)
     more = f" It shows the first {limit} documents: raise --limit for more." * any(islice(found, 1))
     progress.note(f"Wrote {out}.{more}")

@@ -70,3 +70,23 @@ def test_every_field_is_escaped(page):
 def test_scores_that_do_not_fit_the_graph_are_refused(article):
     with pytest.raises(ValueError, match="7 word nodes but 1 cues"):
         replace(article, cues=[True])
+
+
+def test_a_bias_models_cues_are_not_called_its_reasons(page, article):
+    html = page(article)
+    assert "need not be what decided" in html and 'class="supports"' not in html
+
+
+def test_effects_are_shown_with_their_direction(page, article):
+    views = [SentenceView(effect, None, None, [], effect < 0) for effect in (-0.2, 0, 0.4)]
+    effects = np.array([0, -0.25, 0, 0, 0.5, 0.001, 0])
+    fields = {"sentences": views, "word_scores": effects, "cues": abs(effects) > 0.1}
+    occluded = replace(article, prediction="no", occluded=True, **fields)
+    html = page(occluded)
+    assert 'They <mark class="opposes" style="--s:0.50" title="-0.25">voted</mark>.' in html
+    assert 'A <mark class="supports" style="--s:1.00" title="+0.50">reckless</mark> plan.' in html
+    assert '"shaded opposes" style="--s:0.50">≈-0.20<' in html
+    assert '"shaded supports" style="--s:1.00">+0.40<' in html
+    assert re.search(r'class="word cue opposes"[^>]*><title>voted: effect -0.25', html)
+    assert "cue word" not in html and "too long" not in html
+    assert "too long" in page(replace(occluded, approximate=True))
