@@ -74,3 +74,9 @@ def test_interleaved_documents_are_held_a_few_at_a_time(cli, here, model, senten
         first, second = (t.pop(name).to_numpy(float, na_value=np.nan) for t in (whole, parts))
         assert np.allclose(first, second, atol=1e-6, rtol=0, equal_nan=True)
     assert whole.equals(parts)
+
+
+def test_the_bundled_posts_can_be_summarized_by_month(cli, here, model):
+    posts = Path(__file__).parents[3] / "examples/posts.csv"
+    cli("predict", model("stance"), posts, "--target=tolls", "--out=said.xlsx")
+    assert set(summarize("said.xlsx", "date").table["date"]) == {"2024-01", "2024-02"}
