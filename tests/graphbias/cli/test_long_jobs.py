@@ -101,18 +101,19 @@ def test_a_full_disk_costs_no_prediction(cli, here, model, steps, monkeypatch):
 
 
 @pytest.mark.parametrize("change", ["input", "model", "option", "damage"])
-def test_nothing_stale_is_reused(cli, here, model, steps, change):
+def test_nothing_stale_is_reused(cli, here, model, files, tiny_words, steps, change):
     shutil.copytree(model("stance"), "m")
     command, steps.fault = ["predict", "m", "in.csv"], KeyboardInterrupt
     cli(*command, "--out", "out.csv", code=130)
     edits = {
         "input": ("in.csv", "wonderful", "terrible"),
-        "model": ("m/model.json", "author supports", "author"),
         "damage": (".out.csv.resume/steps.jsonl", "[0.", "[1."),
     }
     if change in edits:
         name, old, new = edits[change]
         here(name, Path(name).read_text().replace(old, new, 1))
+    if change == "model":
+        cli("train", "stance", files / "posts.csv", *tiny_words, "--seed=1", "--out=m")
     command += ["--target", "tolls"] * (change == "option")
     cli(*command, "--out", "out.csv")
     assert len(steps) == 4 and Path("out.csv").read_text() == cli(*command).stdout
