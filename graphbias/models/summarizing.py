@@ -11,6 +11,7 @@ from graphbias.evaluation.shares_columns import Source, read_predictions
 from graphbias.evaluation.shares_groups import DateRules
 from graphbias.models.folders import find_model
 from graphbias.models.seen import TrainingTexts
+from graphbias.reports.findings import input_paths
 from graphbias.reports.shares import Shares
 from graphs.support import progress
 from graphs.support.errors import UserError
@@ -84,5 +85,4 @@ def summarize(
     )
     for note in found.notes:
         progress.note(note)
-    files = [Path(table).absolute() for table in (data, sample) if isinstance(table, str | Path)]
-    return Shares(found, [*files, find_model(model).absolute() if model else None])
+    return Shares(found, input_paths([data, sample, model and find_model(model)]))

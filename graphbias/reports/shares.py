@@ -11,7 +11,7 @@ import pandas as pd
 from graphbias.data.messages import counted, explained
 from graphbias.data.writing import table_writer
 from graphbias.evaluation.shares import Estimates
-from graphbias.reports.findings import REPORT, RESULTS, Findings, Section, check_report_folder
+from graphbias.reports.findings import REPORT, Findings, Section, check_report_folder, report_files
 from graphbias.reports.plots import Plot
 from graphbias.reports.shares_plot import group_names, shares_plot
 from graphbias.reports.table import NOTHING, Entry, Row, Table, points
@@ -137,7 +137,7 @@ def output_form(path: Path, inputs: Sequence[str | Path | None]) -> str:
         return forms[suffix]
     if path.is_file():
         raise UserError(f"{path} is a file. Give a new or empty folder.")
-    refuse_overwriting([path / name for name in (REPORT, RESULTS, _CSV)], inputs)
+    refuse_overwriting([*report_files(path), path / _CSV], inputs)
     check_report_folder(path, "kind", _KIND, _CSV)
     return "folder"
 
