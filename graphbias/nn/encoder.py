@@ -1,8 +1,9 @@
 """Text to piece states, through the frozen part of an encoder and the cache."""
 
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import lru_cache
+from threading import Lock
 from typing import Any
 
 import numpy as np
@@ -10,9 +11,9 @@ import torch
 from torch import Tensor, nn
 
 from graphbias.nn.packed import can_pack, tile_rows
-from graphbias.nn.precision import Precision, fastest_precision
-from graphbias.nn.pretrained import Pretrained
-from graphbias.nn.stacks import FrozenStack, PaddedStack, TopLayers
+from graphbias.nn.precision import Precision, explaining_full_memory, fastest_precision
+from graphbias.nn.pretrained import Pretrained, is_decoder, valid_text
+from graphbias.nn.stacks import FrozenStack, PaddedStack, TopLayers, own_layers
 from graphs.support import progress
 from graphs.support.cache import Cache
 from graphs.support.errors import UserError
@@ -24,6 +25,8 @@ _FORMAT = 1
 _TEXTS_A_BLOCK = 1024
 _TILES_A_BATCH = 8
 _FP16_MAX = torch.finfo(torch.float16).max
+# A tokenizer's truncation is its state, and threads share the tokenizer.
+_TOKENIZING = Lock()
 
 
 @dataclass
@@ -58,6 +61,11 @@ class Encoder:
     """A pretrained encoder, read after ``depth`` layers, of which the last ``tuned`` are trained.
 
     Its weights are loaded only when a text is missing from the cache.
+
+    Attributes:
+        prompted: for a decoder, whose tokens see only what is before them. The hypothesis comes
+            before the text, and the last token's state stands in first place.
+        format_2: it computes as it did for models of the formats 1 and 2. See `as_format_2`.
     """
 
     pretrained: Pretrained
@@ -68,6 +76,8 @@ class Encoder:
     packs: bool
     precision: Precision
     device: torch.device
+    prompted: bool = False
+    format_2: bool = False
 
     @classmethod
     def open(
@@ -85,18 +95,30 @@ class Encoder:
 
         ``with_first`` says that the first piece's state is read on its own.
         """
-        config = _config(pretrained)
+        whole = _config(pretrained)
+        config = whole if whole.is_encoder_decoder else whole.get_text_config()
         depth = min(depth or config.num_hidden_layers, config.num_hidden_layers)
         tuned = depth if tuned is None else min(tuned, depth)
         packs = bool(can_pack(config))
         # RoBERTa's positions start at 2.
         max_length = min(max_length, getattr(config, "max_position_embeddings", 10**6) - 2)
-        if not packs:
-            precision = "fp32"
+        if precision == "int8" and not packs:
+            raise UserError(
+                f"{pretrained.name} is a {config.model_type} model, and int8 is for BERT, RoBERTa "
+                "and DeBERTa-v3. Set precision to auto, bf16 or fp32."
+            )
         precision = precision or fastest_precision(device, int8=pretrained.suits_int8(with_first))
-        return cls(
-            pretrained, depth, tuned, config.hidden_size, max_length, packs, precision, device
-        )
+        width, prompted = config.hidden_size, not packs and is_decoder(whole)
+        return cls(pretrained, depth, tuned, width, max_length, packs, precision, device, prompted)
+
+    def as_format_2(self) -> "Encoder":
+        """The encoder that a stored model of format 1 or 2 was trained on.
+
+        There a decoder read the text first, a model's own forward pass always ran in fp32, and
+        layers that share their weights were left frozen.
+        """
+        precision = self.precision if self.packs else "fp32"
+        return replace(self, precision=precision, prompted=False, format_2=True)
 
     @property
     def has_frozen_part(self) -> bool:
@@ -107,7 +129,11 @@ class Encoder:
         if not self.tuned:
             return None
         if not self.has_frozen_part:
-            return PaddedStack(self.pretrained.model(), self.depth, self.tuned)
+            model, tuned = self.pretrained.model(), self.tuned
+            if self.format_2 and tuned < self.depth and not own_layers(model):
+                tuned = 0
+            bf16 = self.precision == "bf16" and not self.format_2
+            return PaddedStack(model, self.depth, tuned, bf16, self.prompted)
         start, bf16 = self.depth - self.tuned, self.precision == "bf16"
         return TopLayers(self.pretrained.model(), start, self.depth, self.max_length, bf16)
 
@@ -123,6 +149,7 @@ class Encoder:
             self.max_length,
             self.precision,
             self.device.type,
+            *["prompted"] * self.prompted,
         )
         distinct = sorted(dict.fromkeys(pairs), key=lambda pair: len(pair[0]))
         found: dict[Pair, Pieces] = {}
@@ -139,6 +166,7 @@ class Encoder:
         return [found[pair] for pair in pairs]
 
     @torch.no_grad()
+    @explaining_full_memory()
     def _compute(self, pairs: Sequence[Pair], advance: progress.Advance) -> list[Pieces]:
         stack, texts = _frozen_part(self), self._tokenize(pairs)
         # Each passage's ids, the place for its states, and whether it ends its text.
@@ -161,19 +189,37 @@ class Encoder:
         return texts
 
     def _tokenize(self, pairs: Sequence[Pair]) -> list[Pieces]:
+        with _TOKENIZING:
+            tokenizer, stride = _tokenizer(self.pretrained), self.max_length // 8
+            tokenizer.no_truncation()
+            for asked in {hypothesis for _, hypothesis in pairs}:
+                if asked and len(tokenizer.encode(valid_text(asked))) > self.max_length // 2:
+                    raise UserError(
+                        f"The hypothesis {asked[:80]!r} leaves too little room for the text in "
+                        f"{self.max_length} pieces. Shorten the target, or check its column."
+                    )
+            if self.prompted:
+                return [self._prompt(text, hypothesis, stride) for text, hypothesis in pairs]
+            tokenizer.enable_truncation(self.max_length, stride=stride, strategy="only_first")
+            inputs = [(valid_text(t), valid_text(h)) if h else valid_text(t) for t, h in pairs]
+            encoded = tokenizer.encode_batch(inputs)
+        return [_pieces([first, *first.overflowing]) for first in encoded]
+
+    def _prompt(self, text: str, hypothesis: str | None, stride: int) -> Pieces:
+        """Each passage is a start token, the hypothesis on a line of its own, and the text."""
         tokenizer = _tokenizer(self.pretrained)
-        tokenizer.no_truncation()
-        for hypothesis in {hypothesis for _, hypothesis in pairs}:
-            if hypothesis and len(tokenizer.encode(_valid(hypothesis))) > self.max_length // 2:
-                raise UserError(
-                    f"The hypothesis {hypothesis[:80]!r} leaves too little room for the text in "
-                    f"{self.max_length} pieces. Shorten the target, or check its column."
-                )
-        tokenizer.enable_truncation(
-            self.max_length, stride=self.max_length // 8, strategy="only_first"
-        )
-        inputs = [(_valid(text), _valid(h)) if h else _valid(text) for text, h in pairs]
-        return [_pieces([first, *first.overflowing]) for first in tokenizer.encode_batch(inputs)]
+        before, after = _frame(self.pretrained)
+        if hypothesis:
+            line = valid_text(f"{hypothesis}\n")
+            before = before + tokenizer.encode(line, add_special_tokens=False).ids
+        first = tokenizer.encode(valid_text(text), add_special_tokens=False)
+        first.truncate(self.max_length - len(before) - len(after), stride)
+        passages = [first, *first.overflowing]
+        ids = [(token, 0) for p in passages for token in (*before, *p.ids, *after)]
+        lead, tail = [(0, 0)] * len(before), [(0, 0)] * len(after)
+        spans = [span for p in passages for span in (*lead, *p.offsets, *tail)]
+        lengths = [len(before) + len(p) + len(after) for p in passages]
+        return Pieces(torch.tensor(ids), np.array(spans, dtype=np.int32), lengths)
 
 
 def batches_within(sizes: Sequence[int], budget: int) -> Iterator[slice]:
@@ -190,11 +236,6 @@ def batches_within(sizes: Sequence[int], budget: int) -> Iterator[slice]:
 
 def _blocks(pairs: list[Pair]) -> Iterator[list[Pair]]:
     return (pairs[i : i + _TEXTS_A_BLOCK] for i in range(0, len(pairs), _TEXTS_A_BLOCK))
-
-
-def _valid(text: str) -> str:
-    """Tokenizers refuse half of a surrogate pair, which cut-off tweets hold."""
-    return text.encode(errors="replace").decode()
 
 
 def _pieces(passages: list[Any]) -> Pieces:
@@ -221,9 +262,25 @@ def _tokenizer(pretrained: Pretrained) -> Any:
     return tokenizer
 
 
+@lru_cache(maxsize=2)
+def _frame(pretrained: Pretrained) -> tuple[list[int], list[int]]:
+    """The tokens around a decoder's passage: its tokenizer's own, or a start and a line break.
+
+    The start is there to be overwritten, and takes the outsized state of a decoder's first token.
+    """
+    tokenizer, encode = pretrained.tokenizer(), _tokenizer(pretrained).encode
+    framed = encode("a")
+    start, stop = framed.sequence_ids.index(0), len(framed) - framed.sequence_ids[::-1].index(0)
+    starts = [t for t in (tokenizer.bos_token_id, tokenizer.eos_token_id, 0) if t is not None]
+    line_break = encode("\n", add_special_tokens=False).ids
+    return framed.ids[:start] or starts[:1], framed.ids[stop:] or line_break
+
+
 @lru_cache(maxsize=1)
 def _frozen_part(encoder: Encoder) -> nn.Module:
-    model, depth = encoder.pretrained.model().to(encoder.device), encoder.depth - encoder.tuned
+    depth, bf16 = encoder.depth - encoder.tuned, encoder.precision == "bf16"
     if encoder.packs:
+        model = encoder.pretrained.model().to(encoder.device)
         return FrozenStack(model, depth, encoder.max_length, encoder.precision).eval()
-    return PaddedStack(model, depth).eval()
+    model = encoder.pretrained.model(torch.bfloat16 if bf16 else torch.float32)
+    return PaddedStack(model, depth, 0, bf16, encoder.prompted).to(encoder.device).eval()

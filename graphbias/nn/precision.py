@@ -1,5 +1,7 @@
-"""Frozen linear layers in the fastest number format that a device has."""
+"""Number formats, and frozen linear layers in the fastest one that a device has."""
 
+from collections.abc import Iterator
+from contextlib import contextmanager
 from typing import Literal
 
 import torch
@@ -11,6 +13,7 @@ from graphs.support.errors import UserError
 
 Precision = Literal["fp32", "bf16", "int8"]
 ROTATION = 32
+_FLOATS = {"fp32": torch.float32, "bf16": torch.bfloat16, "fp16": torch.float16}
 
 
 def fastest_precision(device: torch.device, int8: bool) -> Precision:
@@ -25,12 +28,39 @@ def fastest_precision(device: torch.device, int8: bool) -> Precision:
     return "int8" if int8 and has.get("avx2") else "fp32"
 
 
-def float_type(precision: str, device: torch.device) -> torch.dtype:
-    """The type for a whole Hugging Face model: ``fp32``, ``bf16``, or the faster of them."""
-    if precision not in ("auto", "fp32", "bf16"):
-        raise UserError(f"precision is {precision!r}. Here it should be auto, fp32 or bf16.")
-    chosen = fastest_precision(device, int8=False) if precision == "auto" else precision
-    return torch.bfloat16 if chosen == "bf16" else torch.float32
+def float_type(
+    precision: str, device: torch.device, stored: torch.dtype = torch.float32
+) -> torch.dtype:
+    """The type for a whole model: ``fp32``, ``bf16``, ``fp16``, its ``stored`` one, or ``auto``.
+
+    ``auto`` is never fp16, in which models that were trained in bf16 overflow.
+    """
+    fastest = fastest_precision(device, int8=False)
+    # On a processor without bf16, a gradient in 16 bits takes some 50 times as long.
+    widened = device.type == "cpu" and fastest == "fp32"
+    types = _FLOATS | {"auto": _FLOATS[fastest], "stored": torch.float32 if widened else stored}
+    if precision not in types:
+        raise UserError(f"precision is {precision!r}. Here it should be auto, fp32, bf16 or fp16.")
+    return types[precision]
+
+
+@contextmanager
+def explaining_full_memory() -> Iterator[None]:
+    """Turn a GPU's out-of-memory error into one that says what to change."""
+    try:
+        yield
+    except RuntimeError as error:
+        if not is_out_of_memory(error):
+            raise
+        raise UserError(
+            f"The GPU's memory is full ({str(error).partition('. ')[0]}). Choose a 16-bit "
+            "precision, a smaller model or another device, or stop other programs on this one."
+        ) from error
+
+
+def is_out_of_memory(error: BaseException) -> bool:
+    """Apple's GPUs raise a plain RuntimeError."""
+    return isinstance(error, torch.OutOfMemoryError) or "out of memory" in str(error)
 
 
 class FloatLinear(nn.Module):

@@ -10,6 +10,7 @@ from typing import Any
 
 import torch
 
+from graphbias.nn.precision import is_out_of_memory
 from graphs.support.cache import fingerprint
 from graphs.support.errors import UserError
 
@@ -29,8 +30,11 @@ _MEASURED_IN_INT8 = {
     "FacebookAI/roberta-base": False,
 }
 _FOLDER = "folder-"
-_VOCABULARIES = ("tokenizer.json", "vocab.txt", "merges.txt", "spm.model", "spiece.model",
-                 "sentencepiece.bpe.model", "tokenizer.model")  # fmt: skip
+# Each is a set of files that holds a whole vocabulary.
+_VOCABULARIES = ("tokenizer.json", "vocab.txt", "vocab.json merges.txt", "spm.model",
+                 "spiece.model", "sentencepiece.bpe.model", "tokenizer.model")  # fmt: skip
+# Without those files, transformers makes up a tokenizer of special tokens and a stray one or two.
+_MADE_UP_TOKENS = 3
 
 
 @dataclass(frozen=True)
@@ -81,6 +85,11 @@ class Pretrained:
         from transformers import AutoTokenizer
 
         tokenizer = self._load(AutoTokenizer, "its tokenizer", warm=self._has_tokenizer)
+        if len(tokenizer) - len(tokenizer.all_special_ids) <= _MADE_UP_TOKENS:
+            raise UserError(
+                f"The model {self.name} has no tokenizer files, so it would read no word. Save "
+                "its tokenizer beside its weights, with tokenizer.save_pretrained(folder)."
+            )
         if not tokenizer.is_fast:
             raise UserError(
                 f"The tokenizer of {self.name} gives no character offsets, so its pieces can't be "
@@ -88,17 +97,32 @@ class Pretrained:
             )
         return tokenizer
 
-    def model(self) -> Any:
-        """The bare encoder, in fp32 whatever precision it was stored in."""
+    def fetch_optional(self, *files: str) -> None:
+        """Download those of these files that the model has and a broken-off download left out."""
+        from huggingface_hub import errors, hf_hub_download
+
+        if self.revision.startswith(_FOLDER):
+            return
+        for file in files:
+            if _cached(self.name, self.revision, file) is None:
+                with suppress(UserError, errors.EntryNotFoundError, errors.HfHubHTTPError):
+                    _reach_hub(self.name, self.revision, file)
+                    hf_hub_download(self.name, file, revision=self.revision)
+
+    def model(self, dtype: torch.dtype = torch.float32) -> Any:
+        """The bare encoder of text, in ``dtype`` whatever precision it was stored in."""
         from transformers import AutoModel
 
-        model = self.whole(AutoModel)
-        return model.get_encoder() if model.config.is_encoder_decoder else model
+        model = self.whole(AutoModel, dtype)
+        model = model.get_encoder() if model.config.is_encoder_decoder else model
+        return getattr(model, "language_model", model)
 
-    def whole(self, auto: Any, dtype: torch.dtype = torch.float32) -> Any:
+    def whole(self, auto: Any, dtype: torch.dtype = torch.float32, device_map: Any = None) -> Any:
         """The model as a transformers ``Auto`` class builds it, with no weight left random."""
         with torch.random.fork_rng(devices=[]):  # Absent poolers are initialised at random.
-            model, report = self._load(auto, "its weights", dtype=dtype, output_loading_info=True)
+            model, report = self._load(
+                auto, "its weights", dtype=dtype, device_map=device_map, output_loading_info=True
+            )
         if missing := sorted(key for key in report["missing_keys"] if "pooler" not in key):
             raise UserError(
                 f"The model {self.name} has no weights for {missing[0]}, so it would be partly "
@@ -120,9 +144,11 @@ class Pretrained:
         return lambda first: head(first[:, None]).softmax(dim=1)[:, names["entailment"]]
 
     def _has_tokenizer(self) -> bool:
-        """Without its files, transformers would make up an empty one rather than fail."""
-        found = (_cached(self.name, self.revision, file) for file in _VOCABULARIES)
-        return any(isinstance(path, str) for path in found)
+        """Whether the cache has all of it. transformers would fill the gaps with defaults."""
+        cached = partial(_cached, self.name, self.revision)
+        return cached("tokenizer_config.json") is not None and any(
+            all(isinstance(cached(file), str) for file in files.split()) for files in _VOCABULARIES
+        )
 
     def _load(
         self, auto: Any, part: str, warm: Callable[[], bool] = lambda: True, **options: Any
@@ -150,6 +176,22 @@ class Pretrained:
             logging.set_verbosity(verbosity)
             if bars:
                 logging.enable_progress_bar()
+
+
+def is_decoder(config: Any) -> bool:
+    """Whether each token sees only those before it, as in GPT-2."""
+    from transformers.models.auto import modeling_auto as known
+
+    if config.is_encoder_decoder:
+        return False
+    if config.model_type in known.MODEL_FOR_MASKED_LM_MAPPING_NAMES:
+        return getattr(config, "is_decoder", False)
+    return config.model_type in known.MODEL_FOR_CAUSAL_LM_MAPPING_NAMES
+
+
+def valid_text(text: str) -> str:
+    """Tokenizers refuse half of a surrogate pair, which cut-off tweets hold."""
+    return text.encode(errors="replace").decode()
 
 
 def _cached(name: str, revision: str | None, file: str) -> object:
@@ -183,6 +225,15 @@ def _loading(name: str) -> Iterator[None]:
     except UserError:
         raise
     except Exception as error:  # The hub, its HTTP client and each file format raise their own.
+        from huggingface_hub.errors import GatedRepoError
+
+        if is_out_of_memory(error):
+            raise
+        if any(isinstance(each, GatedRepoError) for each in (error, error.__cause__)):
+            raise UserError(
+                f"The model {name} is gated. Accept its terms at https://huggingface.co/{name}, "
+                "and then log in with `hf auth login` or set HF_TOKEN."
+            ) from error
         cause = (str(error).strip() or type(error).__name__).splitlines()[0]
         raise UserError(
             f"The model {name} can't be downloaded or loaded: {cause}\n"

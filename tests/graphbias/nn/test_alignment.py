@@ -27,7 +27,7 @@ def test_each_word_gets_its_own_pieces(texts, monkeypatch, kind, max_length, hyp
     tokenizer = kind()
     unknown = {"unk_token": "<unk>", "special_tokens": ["<unk>"]} if "Uni" in kind.__name__ else {}
     # Few texts, so that others hold characters that it never saw.
-    taught = [*map(encoder._valid, texts[:4]), "the cat"]
+    taught = [*map(encoder.valid_text, texts[:4]), "the cat"]
     tokenizer.train_from_iterator(taught, vocab_size=300, show_progress=False, **unknown)
     monkeypatch.setattr(encoder, "_tokenizer", lambda pretrained: tokenizer)
     reader = encoder.Encoder(None, 1, 1, 8, max_length, False, "fp32", torch.device("cpu"))
