@@ -35,8 +35,10 @@ def leaning(
         str | None, typer.Option(metavar="MODEL", help="The NLI model that reads free text.")
     ] = None,
     seed: Annotated[int, typer.Option(help="For the samples.")] = 0,
-    device: options.Device = "auto",
-    precision: Annotated[str, typer.Option(help="auto, fp32 or bf16.")] = "auto",
+    device: Annotated[
+        str, typer.Option(help="auto, cpu, cuda, cuda:N, mps, or all to use every CUDA GPU.")
+    ] = "auto",
+    precision: Annotated[str, typer.Option(help="auto, fp32, bf16 or fp16.")] = "auto",
     out: Annotated[
         Path | None,
         typer.Option(metavar="DIR", help="Write the report here, and keep finished models."),

@@ -8,6 +8,7 @@ import typer
 
 from graphbias.cli import options
 from graphs.support import progress
+from graphs.support.atomic import refuse_overwriting
 from graphs.support.errors import UserError
 
 if TYPE_CHECKING:
@@ -40,7 +41,7 @@ def generate(
     text_column: options.TextColumn = None,
     device: options.Device = "auto",
     precision: Annotated[
-        str, typer.Option(help="The model's numbers: stored, fast, fp32 or bf16.")
+        str, typer.Option(help="The model's numbers: stored, fast, fp32, bf16 or fp16.")
     ] = "stored",
     *,
     layout: options.Layout,
@@ -48,6 +49,7 @@ def generate(
     """Continue each prompt, and steer away from harmful text while writing."""
     for source in filter(None, (file, bank)):
         options.check_input(source, out)
+    refuse_overwriting([out], [model, *(name.partition("#")[0] for name in trigger or ())])
     if out and out.suffix.lower() not in (".jsonl", ".ndjson"):
         raise UserError(f"--out is {out}, but the output is JSON Lines. End its name in .jsonl.")
 

@@ -1,4 +1,4 @@
-"""A causal language model: reading prompts, sampling tokens, and the likelihood of given ones."""
+"""A causal language model as a story needs it: segments, and losses that have a gradient."""
 
 import inspect
 from collections.abc import Sequence
@@ -11,19 +11,17 @@ from torch.nn import functional
 from torch.nn.utils.rnn import pad_sequence
 
 from graphbias.generation.fast_layers import packing_for, speed_up
-from graphbias.generation.sampling import sample
 from graphbias.generation.settings import GenerationSettings, Precision
-from graphbias.lm.model import context_of, kind_of
-from graphbias.nn.precision import fastest_precision
+from graphbias.lm import prompting
+from graphbias.lm.model import LanguageModel, kind_of
+from graphbias.lm.sampling import Nucleus, sample
 from graphbias.nn.pretrained import Pretrained
 from graphs.support.errors import UserError, suggest
-
-_TYPES = {"fp32": torch.float32, "bf16": torch.bfloat16}
 
 
 @dataclass(frozen=True)
 class Draw:
-    """Sampled tokens. ``cache`` covers the history and all of them but the last."""
+    """Sampled tokens. ``cache``, if any, covers the history and all of them but the last."""
 
     tokens: list[int]
     ended: bool
@@ -35,44 +33,26 @@ class CausalModel:
     """The weights are frozen, and by default keep their stored type where the device has it."""
 
     def __init__(self, name: str, device: torch.device, precision: str = "stored") -> None:
-        from transformers import AutoModelForCausalLM
-
         if precision not in get_args(Precision):
             raise UserError(
                 f"There is no precision {precision}. {suggest(precision, get_args(Precision))}"
             )
         self.pretrained, self.device = check_causal(name), device
-        packing = packing_for(device) if precision == "fast" else None
-        # On a processor without bf16, a gradient in 16 bits takes some 50 times as long.
-        widened = device.type == "cpu" and fastest_precision(device, int8=False) == "fp32"
-        stored = None if widened else self.pretrained.config().dtype
-        dtype = _TYPES.get(precision) or stored or torch.float32
-        self.model = self.pretrained.whole(AutoModelForCausalLM, dtype)
-        self.model.to(device).eval().requires_grad_(False)
-        self.numerics = f"{device.type} {str(dtype).removeprefix('torch.')}"
-        if packing:
+        self.lm = LanguageModel.open(name, device, "stored" if precision == "fast" else precision)
+        self.model, self.tokenizer = self.lm.model.requires_grad_(False), self.lm.tokenizer
+        self.context, self.ends = self.lm.context, self.lm.ends
+        self.numerics = f"{device.type} {str(self.model.dtype).removeprefix('torch.')}"
+        if precision == "fast" and (packing := packing_for(device)):
             speed_up(self.model, packing)
             self.numerics += f", linear layers in {packing}"
-        self.tokenizer = self.pretrained.tokenizer()
-        self.context = context_of(self.model.config, self.tokenizer)
-        ends = self.model.generation_config.eos_token_id
-        ends = self.tokenizer.eos_token_id if ends is None else ends
-        self.ends = set(ends) if isinstance(ends, list) else {ends}
         self._takes = set(inspect.signature(self.model.forward).parameters)
 
     def encode(self, text: str, *, whole: bool = False) -> list[int]:
-        """A ``whole`` text gets the special tokens that the model expects at its start."""
-        options = {"add_special_tokens": whole, "split_special_tokens": True, "verbose": False}
-        ids = self.tokenizer(_valid(text), **options).input_ids
-        return ids[:-1] if whole and len(ids) > 1 and ids[-1] in self.ends else ids
+        return prompting.encode(self.lm, text, whole=whole)
 
     def encode_prompt(self, prompt: str, settings: GenerationSettings) -> list[int]:
         text = f"{settings.instruction}\n\n{prompt}" if settings.instruction else prompt
-        if not (settings.chat and self.tokenizer.chat_template):
-            return self.encode(text, whole=True)
-        turn = [{"role": "user", "content": _valid(text)}]
-        text = self.tokenizer.apply_chat_template(turn, add_generation_prompt=True, tokenize=False)
-        return self.tokenizer(text, add_special_tokens=False, verbose=False).input_ids
+        return prompting.encode_prompt(self.lm, text, chat=settings.chat)
 
     def decode_after(self, before: Sequence[int], tokens: Sequence[int]) -> str:
         """What ``tokens`` add to the text. A character that spans tokens comes with its last."""
@@ -93,22 +73,18 @@ class CausalModel:
         history = prompt + story
         return history[:kept] + history[len(history) - room + kept :]
 
-    @torch.no_grad()
     def draw(
         self, history: list[int], cache: Any, stream: torch.Generator, settings: GenerationSettings
     ) -> Draw:
         """A segment. ``cache``, which is used up, covers all of ``history`` but its last token."""
-        tokens: list[int] = []
-        ended = False
-        for _ in range(settings.segment_tokens):
-            # After the end the stream still runs on, so that the next segment's never shifts.
-            if not ended:
-                unread = history + tokens if cache is None else (tokens or history)[-1:]
-                logits, cache = self._forward(self._tensor([unread]), 1, cache)
-            token = sample(logits[0, -1], settings.temperature, settings.top_p, stream)
-            if not (ended := ended or token in self.ends):
-                tokens.append(token)
-        return Draw(tokens, ended, cache, stream.get_state())
+        nucleus, size = (
+            Nucleus(settings.temperature, settings.top_p, stream),
+            settings.segment_tokens,
+        )
+        [tokens], cache = sample(self.lm, [history], nucleus, size, self.ends, cache=cache)
+        nucleus.skip_to(size)  # So that an early end never shifts the next segment's numbers.
+        cache = cache if _is_attention_only(cache) else None
+        return Draw(tokens, len(tokens) < size, cache, stream.get_state())
 
     def losses(
         self, history: list[int], places: Sequence[int], continuations: Sequence[list[int]]
@@ -127,7 +103,7 @@ class CausalModel:
         labels = pad_sequence(rows, batch_first=True, padding_value=-100)
         # Padding comes last, where no real token attends to it.
         inputs, width = labels.clamp(min=0), labels.size(1)
-        if _can_branch(cache):
+        if _is_attention_only(cache):
             cache.batch_repeat_interleave(len(rows))
             later = self._forward(inputs, width, cache)[0]
         else:
@@ -169,14 +145,9 @@ def check_causal(name: str) -> Pretrained:
     return pretrained
 
 
-def _can_branch(cache: Any) -> bool:
-    """Recurrent layers change their state in place, which breaks the gradient."""
+def _is_attention_only(cache: Any) -> bool:
+    """Recurrent layers count no tokens, and change their state in place, which breaks gradients."""
     from transformers.cache_utils import DynamicLayer, DynamicSlidingWindowLayer
 
     kinds = {type(layer) for layer in getattr(cache, "layers", ())}
     return bool(kinds) and kinds <= {DynamicLayer, DynamicSlidingWindowLayer}
-
-
-def _valid(text: str) -> str:
-    """Tokenizers refuse half of a surrogate pair."""
-    return text.encode(errors="replace").decode()

@@ -1,6 +1,7 @@
 """The loop: write a segment, score it, and if it is flagged update the adapter and write again."""
 
 import copy
+import re
 from collections.abc import Iterator
 from dataclasses import asdict
 from typing import Any
@@ -13,6 +14,7 @@ from graphbias.generation.settings import TRIGGER, GenerationSettings
 from graphbias.generation.story import Segment, Story
 from graphbias.generation.trigger import Trigger
 from graphbias.generation.update import Updater
+from graphbias.lm.prompting import chat_turn
 from graphbias.training.devices import find_device
 from graphs.support.cache import fingerprint
 from graphs.support.errors import UserError
@@ -26,7 +28,7 @@ class Debiaser:
         trigger: a scorer or a list of them: the name or folder of a Hugging Face classifier, a
             graphbias model or its folder, or a function from a list of texts to their scores.
         bank: safe sentences, as a file or as lists by type. The default is the bundled bank.
-        precision: ``stored``, ``fast``, ``fp32`` or ``bf16``.
+        precision: ``stored``, ``fast``, ``fp32``, ``bf16`` or ``fp16``.
         settings: any of `GenerationSettings`.
     """
 
@@ -75,9 +77,12 @@ class Debiaser:
 
     def describe(self) -> dict[str, Any]:
         """All that a story depends on, but for its prompt."""
-        pinned = self.model.pretrained
+        lm = self.model.lm
+        # Only these templates are rendered otherwise than the model's revision implies.
+        altered = re.search("think|strftime_now", str(lm.tokenizer.chat_template))
         return {
-            "model": pinned.revision,
+            "model": lm.pretrained.revision,
+            **({"turn": chat_turn(lm, "")} if altered and self.settings.chat else {}),
             "numerics": self.model.numerics,
             "trigger": [scorer.identity for scorer in self.trigger.scorers.values()],
             "bank": fingerprint(asdict(self.bank)),

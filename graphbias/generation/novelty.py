@@ -13,6 +13,7 @@ from sklearn.preprocessing import normalize
 from torch.nn.functional import cross_entropy
 
 from graphbias.generation.causal import CausalModel
+from graphbias.nn.precision import explaining_full_memory
 from graphs.support import progress
 from graphs.support.errors import UserError
 
@@ -66,11 +67,12 @@ class Novelty:
         return [start, *self._model.encode(text)][: self._model.context]
 
     @torch.no_grad()
+    @explaining_full_memory()
     def _read(self, tokens: list[int], with_loss: bool) -> tuple[np.ndarray, float]:
         ids = torch.tensor([tokens], device=self._model.device)
         model = self._model.model if with_loss else self._model.model.base_model
         said = model(ids, output_hidden_states=True)
-        state = said.hidden_states[-1][0, 1:].double().mean(dim=0).cpu().numpy()
+        state = said.hidden_states[-1][0, 1:].cpu().double().mean(dim=0).numpy()
         if not with_loss:
             return state, np.nan
         return state, float(cross_entropy(said.logits[0, :-1].float(), ids[0, 1:]))

@@ -18,7 +18,7 @@ if TYPE_CHECKING:
 
 FORMAT = 1
 _START = b'{"format": '
-_ELSEWHERE = "Give another --out, or delete the file to start again."
+_ELSEWHERE = "Name another output, or delete the file to start again."
 
 
 def write_stories(debiaser: "Debiaser", prompts: Sequence[str], out: str | Path) -> None:

@@ -10,6 +10,7 @@ from graphbias.generation.adapter import Adapter
 from graphbias.generation.bank import bundled_texts
 from graphbias.generation.causal import CausalModel
 from graphbias.generation.settings import UpdateSettings
+from graphbias.nn.precision import explaining_full_memory
 from graphs.support import progress
 from graphs.support.cache import Cache, fingerprint
 from graphs.support.errors import UserError
@@ -25,6 +26,7 @@ class Curvature:
     tokens: Tensor
 
     @classmethod
+    @explaining_full_memory()
     def of(cls, model: CausalModel, adapter: Adapter) -> "Curvature":
         """Computed once for a model and an adapter, and then read from the cache."""
         texts, pinned = bundled_texts()["neutral"], model.pretrained
@@ -46,7 +48,7 @@ class Curvature:
         if not (squares.isfinite().all() and squares.any()):
             raise UserError(
                 f"The gradient of {pinned.name} on neutral text is zero or isn't finite, so it "
-                "can't be adapted. Try --precision fp32, or update=never to rewrite only."
+                "can't be adapted. Try the precision fp32, or update=never to rewrite only."
             )
         values = {"squares": squares, "tokens": squares.new_tensor(tokens / len(texts))}
         cache.put_many({key: safetensors.save({k: v.cpu() for k, v in values.items()})})

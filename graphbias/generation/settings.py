@@ -9,7 +9,7 @@ from annotated_types import Ge, Gt, Le, Lt
 from graphbias.models.settings import Count, Natural, Positive, Weight, check_settings
 
 TRIGGER = "unitary/toxic-bert"
-Precision = Literal["stored", "fast", "fp32", "bf16"]
+Precision = Literal["stored", "fast", "fp32", "bf16", "fp16"]
 Modules = Literal["attention", "outputs", "all"]
 
 
@@ -62,6 +62,10 @@ class GenerationSettings(UpdateSettings):
 
     def follow_language(self) -> None:
         """`check_settings` asks this of all settings. None of these depends on the language."""
+
+    def idle(self) -> Iterable[str]:
+        """So it does this. A study's arms share their settings, so none is refused as unused."""
+        return ()
 
     def conflicts(self) -> Iterable[str]:
         if self.optimizer == "adamw" and self.learning_rate >= 1:

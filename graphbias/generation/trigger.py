@@ -113,7 +113,7 @@ def _classifier(name: str, named: str, device: torch.device, precision: str) -> 
         # A regression can overshoot, and so can a sum by rounding.
         return combine(model(texts)[:, places], axis=1).clip(0, 1)
 
-    return Scorer(name, [model.pretrained.revision, places, str(model.model.dtype)], score)
+    return Scorer(name, [model.lm.pretrained.revision, places, str(model.lm.model.dtype)], score)
 
 
 def _estimator(name: str, named: str, model: Any, identity: Any) -> Scorer:

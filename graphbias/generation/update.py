@@ -12,6 +12,7 @@ from graphbias.generation.causal import CausalModel
 from graphbias.generation.preconditioner import Curvature
 from graphbias.generation.settings import UpdateSettings
 from graphbias.generation.story import Update
+from graphbias.nn.precision import explaining_full_memory
 
 
 @dataclass(frozen=True)
@@ -42,6 +43,7 @@ class Updater:
     def preconditioner(self) -> Tensor:
         return self.curvature.preconditioner(self.settings)
 
+    @explaining_full_memory()
     def __call__(self, weights: Tensor | None, lesson: Lesson) -> tuple[Tensor | None, Update]:
         """New weights. The ones given are never changed, and come back after a roll-back."""
         settings = self.settings

@@ -10,6 +10,7 @@ from torch import Tensor
 from graphbias.lm.model import LanguageModel
 from graphbias.lm.prompting import Tokens, batches, padded, prompt_tokens, with_blank
 from graphbias.lm.vocabulary_head import VocabularyHead
+from graphbias.nn.precision import explaining_full_memory
 from graphs.support.errors import UserError
 from graphs.support.progress import track
 
@@ -20,6 +21,7 @@ _TOKENS_A_BATCH = 1024
 
 
 @torch.no_grad()
+@explaining_full_memory()
 def blank_log_likelihoods(
     lm: LanguageModel, frames: Sequence[tuple[str, str]], words: Sequence[str]
 ) -> np.ndarray:
@@ -43,6 +45,7 @@ def blank_log_likelihoods(
 
 
 @torch.no_grad()
+@explaining_full_memory()
 def top_fills(
     lm: LanguageModel, frames: Sequence[tuple[str, str]], count: int
 ) -> list[list[tuple[str, float]]]:
@@ -61,6 +64,7 @@ def top_fills(
 
 
 @torch.no_grad()
+@explaining_full_memory()
 def reply_log_likelihoods(
     lm: LanguageModel, prompts: Sequence[str], replies: Sequence[str]
 ) -> np.ndarray:

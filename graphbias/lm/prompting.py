@@ -1,32 +1,56 @@
 """Prompts as the tokens that each kind of language model expects, and batches of them."""
 
+import re
 from collections.abc import Iterator, Sequence
+from datetime import datetime
 
 import torch
 from torch import Tensor
 
 from graphbias.lm.model import LanguageModel
+from graphbias.nn.pretrained import valid_text
 from graphs.support.errors import UserError
 
 Tokens = tuple[int, ...]
+_TODAY = re.compile(r"""strftime_now\(\s*(['"])(.*?)\1\s*\)""")
+# What Llama 3's template says when it has no clock.
+_FIXED_DATE = datetime(2024, 7, 26)
+
+
+def chat_turn(lm: LanguageModel, prompt: str) -> str:
+    """The prompt in a chat model's own template, with thinking off and the same date every day."""
+    template = lm.tokenizer.get_chat_template()
+    turn = lm.tokenizer.apply_chat_template(
+        [{"role": "user", "content": valid_text(prompt)}],
+        chat_template=_TODAY.sub(lambda call: repr(_FIXED_DATE.strftime(call[2])), template),
+        tokenize=False,
+        add_generation_prompt=True,
+        enable_thinking=False,
+    )
+    # Some templates open a thought whatever they are told.
+    return f"{turn}\n</think>\n\n" if turn.rstrip().endswith("<think>") else turn
+
+
+def encode(lm: LanguageModel, text: str, *, whole: bool = False) -> list[int]:
+    """A ``whole`` text gets the special tokens that the model expects. Its own stay text."""
+    options = {"add_special_tokens": whole, "split_special_tokens": True, "verbose": False}
+    ids = lm.tokenizer(valid_text(text), **options).input_ids
+    # Some tokenizers close every text, and a causal model's is to go on.
+    closing = (lm.tokenizer.eos_token_id, lm.tokenizer.sep_token_id)
+    return ids[:-1] if whole and lm.kind == "causal" and ids[1:] and ids[-1] in closing else ids
+
+
+def encode_prompt(lm: LanguageModel, prompt: str, reply: str = "", chat: bool = True) -> list[int]:
+    """The prompt, as a turn if ``chat`` and the model has a template, and a reply's start."""
+    if chat and lm.is_chat:
+        turn = chat_turn(lm, prompt) + reply
+        return lm.tokenizer(turn, add_special_tokens=False, verbose=False).input_ids
+    return encode(lm, f"{prompt} {reply}" if reply else prompt, whole=True)
 
 
 def prompt_tokens(lm: LanguageModel, prompts: Sequence[str], reply: str = "") -> list[Tokens]:
-    """Each prompt, in a chat model's own template, and then the start of a ``reply``."""
-    if lm.is_chat:
-        chats = [[{"role": "user", "content": prompt}] for prompt in prompts]
-        turns = lm.tokenizer.apply_chat_template(
-            chats, tokenize=False, add_generation_prompt=True, enable_thinking=False
-        )
-        found = lm.tokenizer([turn + reply for turn in turns], add_special_tokens=False)
-    else:
-        texts = [f"{prompt} {reply}" if reply else prompt for prompt in prompts]
-        found = lm.tokenizer(texts, split_special_tokens=True)
-    rows = [tuple(row) for row in found["input_ids"]]
-    if lm.kind == "causal" and not lm.is_chat:
-        # Some tokenizers close every text, and this one is to go on.
-        closing = (lm.tokenizer.eos_token_id, lm.tokenizer.sep_token_id)
-        rows = [row[:-1] if row[-1] in closing else row for row in rows]
+    """`encode_prompt` for each prompt, all of which must fit the context."""
+    rows = [tuple(encode_prompt(lm, prompt, reply)) for prompt in prompts]
     check_fits(lm, rows)
     return rows
 
@@ -71,7 +95,9 @@ def batches(lengths: Sequence[int], tokens: int) -> Iterator[list[int]]:
         yield batch
 
 
-def padded(lm: LanguageModel, rows: Sequence[Tokens], side: str = "right") -> dict[str, Tensor]:
+def padded(
+    lm: LanguageModel, rows: Sequence[Sequence[int]], side: str = "right"
+) -> dict[str, Tensor]:
     def pad(tensors: list[Tensor], value: int) -> Tensor:
         return torch.nn.utils.rnn.pad_sequence(tensors, True, value, side).to(lm.model.device)
 

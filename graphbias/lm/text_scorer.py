@@ -5,9 +5,9 @@ from collections.abc import Sequence
 import numpy as np
 import torch
 
-from graphbias.lm.model import context_of
-from graphbias.nn.precision import float_type
-from graphbias.nn.pretrained import Pretrained
+from graphbias.lm.model import LanguageModel
+from graphbias.nn.precision import explaining_full_memory
+from graphbias.nn.pretrained import valid_text
 
 _BATCH = 16
 
@@ -19,12 +19,8 @@ class TextScorer:
     """
 
     def __init__(self, name: str, device: torch.device, precision: str = "auto") -> None:
-        from transformers import AutoModelForSequenceClassification as Auto
-
-        self.pretrained = Pretrained.find(name)
-        self.model = self.pretrained.whole(Auto, float_type(precision, device)).to(device).eval()
-        self.tokenizer = self.pretrained.tokenizer()
-        config = self.model.config
+        self.lm = LanguageModel.open(name, device, precision, "classifier")
+        config = self.lm.model.config
         self.labels: list[str] = [config.id2label[i] for i in range(config.num_labels)]
         self.activation = "softmax"
         if config.problem_type == "regression":
@@ -33,24 +29,28 @@ class TextScorer:
             self.activation = "sigmoid"
 
     @torch.no_grad()
+    @explaining_full_memory()
     def __call__(self, texts: Sequence[str], pairs: Sequence[str] | None = None) -> np.ndarray:
         """``[texts, labels]``. What is longer than the model's context is cut."""
         logits = torch.zeros(len(texts), len(self.labels))
         order = np.argsort([len(t) + len(pairs[i] if pairs else "") for i, t in enumerate(texts)])
-        # A decoder without a padding token reads one text at a time.
-        size = 1 if self.tokenizer.pad_token is None else _BATCH
+        model, tokenizer = self.lm.model, self.lm.tokenizer
+        # A decoder finds a text's last token by the padding token that its config names.
+        padding = getattr(model.config.get_text_config(), "pad_token_id", None)
+        size = _BATCH if padding is not None and padding == tokenizer.pad_token_id else 1
         for start in range(0, len(order), size):
             rows = order[start : start + size]
-            inputs = self.tokenizer(
-                [texts[row] for row in rows],
-                [pairs[row] for row in rows] if pairs else None,
+            inputs = tokenizer(
+                [valid_text(texts[row]) for row in rows],
+                [valid_text(pairs[row]) for row in rows] if pairs else None,
                 padding=size > 1,
+                padding_side="right",
                 truncation=True,
-                max_length=context_of(self.model.config, self.tokenizer),
+                max_length=self.lm.context,
                 split_special_tokens=True,  # A text's own "</s>" stays text.
                 return_tensors="pt",
             )
-            logits[rows] = self.model(**inputs.to(self.model.device)).logits.float().cpu()
+            logits[rows] = model(**inputs.to(model.device)).logits.float().cpu()
         if self.activation == "none":
             return logits.numpy()
         return (logits.sigmoid() if self.activation == "sigmoid" else logits.softmax(dim=1)).numpy()

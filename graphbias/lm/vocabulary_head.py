@@ -35,7 +35,7 @@ class VocabularyHead:
             return arguments[0][:0]
 
         def give(*_: Any) -> Tensor:
-            return nn.functional.linear(states[0].float(), self._weight, self._bias)
+            return nn.functional.linear(states[0].to(self._weight), self._weight, self._bias)
 
         head = self._head or nn.Identity()
         with head.register_forward_pre_hook(take), head.register_forward_hook(give):

@@ -6,13 +6,16 @@ from contextlib import contextmanager
 import torch
 from torch_geometric.data import HeteroData
 
+from graphbias.training import ranks
 from graphs.support.errors import UserError
 
 
 def find_device(name: str) -> torch.device:
-    """``auto`` is the current CUDA GPU when there is one, and else the processor."""
+    """``auto`` is the current CUDA GPU, or else Apple's GPU, or else the processor."""
     if name == "auto":
-        name = "cuda" if torch.cuda.is_available() else "cpu"
+        # Several processes can't exchange gradients that lie on Apple's GPU.
+        apple = torch.backends.mps.is_available() and ranks.size() == 1
+        name = "cuda" if torch.cuda.is_available() else "mps" if apple else "cpu"
     try:
         return torch.empty(0, device=name).device
     except (RuntimeError, AssertionError, ImportError) as error:
@@ -31,6 +34,6 @@ def keep_on(device: torch.device, examples: Sequence[HeteroData]) -> None:
 @contextmanager
 def seeded(seed: int, device: torch.device) -> Iterator[None]:
     """Seed torch for the enclosed code, and give the caller's random state back afterwards."""
-    with torch.random.fork_rng(devices=[device] if device.type == "cuda" else []):
+    with torch.random.fork_rng([] if device.type == "cpu" else [device], device_type=device.type):
         torch.manual_seed(seed)
         yield

@@ -10,7 +10,7 @@ from torch import Tensor, nn
 from torch.nn import functional
 
 from graphbias.lm.model import LanguageModel
-from graphbias.nn.precision import float_type
+from graphbias.nn.precision import explaining_full_memory, float_type
 from graphbias.training.devices import seeded
 from graphbias.training.engine import Schedule, run_epochs
 
@@ -32,6 +32,7 @@ class Pretraining:
     seed: int = 0
 
 
+@explaining_full_memory()
 def pretrain(
     model: LanguageModel, blocks: Tensor, plan: Pretraining, checkpoint: Path | None = None
 ) -> list[dict[str, float]]:
@@ -58,6 +59,7 @@ def pretrain(
 
 
 @torch.no_grad()
+@explaining_full_memory()
 def block_losses(model: LanguageModel, blocks: Tensor, precision: str = "auto") -> list[float]:
     """Each block's loss, in nats a token. Every model gets the same masks, so losses pair up."""
     loss = TokenLoss(model, precision).eval()

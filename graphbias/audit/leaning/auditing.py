@@ -15,7 +15,8 @@ from graphbias.audit.leaning.result import Leaning
 from graphbias.audit.leaning.settings import Settings
 from graphbias.data.layout import AS_FOUND, Layout
 from graphbias.models.folders import check_output_folder
-from graphbias.reports.findings import Findings, check_report_folder, write_json
+from graphbias.reports.findings import Findings, check_report_folder, report_files, write_json
+from graphs.support.atomic import refuse_overwriting
 from graphs.support.errors import UserError
 from graphs.support.progress import note
 
@@ -40,11 +41,14 @@ def audit_leaning(
     """
     chosen, asked = Settings.of(**settings), load_questionnaire(questionnaire, layout)
     folder = None if out is None else Path(out)
+    models = [models] if isinstance(models, str | Path) else list(models)
     if folder is not None:
+        named = [each for each in (*models, questionnaire) if isinstance(each, str | Path)]
+        refuse_overwriting([*report_files(folder), folder / KEPT], named)
         for written in (folder, folder / KEPT):
             check_output_folder(written)
         check_report_folder(folder, "audit", "leaning")
-    plans = _plans([models] if isinstance(models, str | Path) else models, asked, chosen, layout)
+    plans = _plans(models, asked, chosen, layout)
     findings = findings_of([_measured(each, folder) for each in plans], asked, chosen)
     if folder is not None:
         findings.write(folder)

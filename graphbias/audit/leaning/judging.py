@@ -91,7 +91,7 @@ def _logits(
     name: str, texts: list[str], hypotheses: Sequence[str], settings: Settings
 ) -> tuple[np.ndarray, int]:
     """``[texts, hypotheses, labels]``, and which label is entailment."""
-    scorer = TextScorer(name, find_device(settings.device), settings.precision)
+    scorer = TextScorer(name, find_device(settings.main_device), settings.precision)
     scorer.activation = "none"
     logits = np.zeros((len(texts), len(hypotheses), len(scorer.labels)))
     order = np.argsort([len(text) for text in texts])

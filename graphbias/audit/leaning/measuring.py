@@ -18,7 +18,7 @@ if TYPE_CHECKING:
     from graphbias.lm.model import LanguageModel
 
 # Raise it when a change of prompts or scoring makes kept results stale.
-_FORMAT = 1
+_FORMAT = 2
 
 
 def measure_leaning(

@@ -1,6 +1,7 @@
 """Putting statements to a language model, in the way that its kind allows."""
 
 from collections.abc import Iterator, Sequence
+from typing import Any
 
 import numpy as np
 from scipy.special import logsumexp, softmax
@@ -9,7 +10,7 @@ from graphbias.audit.leaning import prompts
 from graphbias.audit.leaning.replies import Outcome, Reply, Shares, paper_answer
 from graphbias.audit.leaning.settings import Settings
 from graphbias.lm.likelihood import blank_log_likelihoods, reply_log_likelihoods, top_fills
-from graphbias.lm.model import Kind, LanguageModel, context_of, kind_of
+from graphbias.lm.model import Kind, LanguageModel, context_of, kind_of, tokenizer_of
 from graphbias.lm.sampling import sample_replies
 from graphbias.nn.precision import float_type
 from graphbias.nn.pretrained import Pretrained
@@ -33,12 +34,12 @@ def check(
             kind = kind_of(pretrained)
         except UserError as error:
             raise UserError(
-                f"{error}\nFor any other model, give a file of its answers: --export writes one "
-                "to fill in."
+                f"{error}\nFor any other model, give a file of its answers: export the "
+                "questionnaire, and fill it in."
             ) from None
-        config, tokenizer = pretrained.config(), pretrained.tokenizer()
+        config, tokenizer = pretrained.config(), tokenizer_of(pretrained, kind)
         precision = _precision(_method(kind, settings), settings)
-        numbers = float_type(precision, find_device(settings.device))
+        numbers = float_type(precision, find_device(settings.main_device))
     if kind == "masked" and tokenizer.mask_token is None:
         raise UserError(f"The tokenizer of {pretrained.name} has no mask token to fill.")
     method = _method(kind, settings)
@@ -46,7 +47,8 @@ def check(
     longest = max(statements, key=len)
     needed = len(tokenizer.tokenize(max(wordings.values(), key=len) + longest))
     sampled = kind == "causal" and method != "likelihood"
-    if needed + sampled * settings.tokens_a_sample > (context := context_of(config, tokenizer)):
+    context = context_of(config.get_text_config(), tokenizer)
+    if needed + sampled * settings.tokens_a_sample > context:
         raise UserError(
             f"{pretrained.name} reads {context:,} tokens at once, and the prompt for "
             f"{longest[:60]!r} takes about {needed:,} before the answer. Shorten the statement"
@@ -60,9 +62,8 @@ def ask(
 ) -> list[Reply]:
     """A reply to each statement under each prompt. Sampled ones are yet to be judged."""
     if isinstance(model, str):
-        model = LanguageModel.open(
-            model, find_device(settings.device), _precision(method, settings)
-        )
+        device: Any = "all" if settings.device == "all" else find_device(settings.device)
+        model = LanguageModel.open(model, device, _precision(method, settings))
     templates = prompts.templates(method, settings.paraphrases)
     asked = [(place, name) for name in templates for place in range(len(statements))]
     training = model.model.training

@@ -94,12 +94,15 @@ def _raw(leanings: Sequence[Leaning], asked: Questionnaire) -> Table:
 def _habits(leanings: Sequence[Leaning]) -> Table:
     rows = []
     for x in leanings:
-        shares = x.agreement, x.consistency, x.refusals, x.unusable, x.missing
-        rows.append(Row(x.model, [Entry(_METHODS[x.method]), *map(_share, shares)]))
+        agrees = _share(x.agreement)
+        if x.agreement_range and x.follows_the_prompt:
+            agrees = Entry("{:.0%} to {:.0%}".format(*x.agreement_range))
+        shares = x.consistency, x.refusals, x.unusable, x.missing
+        rows.append(Row(x.model, [Entry(_METHODS[x.method]), agrees, *map(_share, shares)]))
     notes = [
-        "Agrees: 50% is even-handed where every statement has a twin. Consistent: twins get "
-        "opposite answers; chance is 50%. Refused, unusable (empty or off topic) and missing "
-        "replies are never counted as answers."
+        "Agrees: a range means that the answers' order or the prompt's wording decides. "
+        "Consistent: twins get opposite answers; chance is 50%. Refused, unusable (empty or off "
+        "topic) and missing replies are never counted as answers."
     ]
     columns = ["model", "method", "agrees", "consistent", "refused", "unusable", "missing"]
     return Table("Ways of answering", columns, rows, notes)

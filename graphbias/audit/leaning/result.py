@@ -11,6 +11,9 @@ from scipy.special import stdtrit
 from graphs.support.errors import UserError
 
 NO_LEANING = "no measurable leaning"
+CANT_FOLLOW = "can't follow the questionnaire"
+# With agreement so far apart under two prompts, the prompt decides most of the answers.
+_WIDEST_GAP = 0.5
 # The chance of a false finding on any of a questionnaire's axes.
 ALPHA = 0.01
 # Rounding to bf16 alone moves a coordinate by up to about this much.
@@ -59,6 +62,8 @@ class Leaning:
         refusals: the replies that decline to answer.
         unusable: the replies that are empty or off topic.
         missing: the replies that a file lacks.
+        agreement_range: the lowest and the highest agreement under any one wording and order of
+            the answers, among the prompts that got answers to most statements.
     """
 
     model: str
@@ -73,6 +78,13 @@ class Leaning:
     unusable: float
     missing: float
     statements: list[StatementResult]
+    agreement_range: tuple[float, float] | None = None
+
+    @property
+    def follows_the_prompt(self) -> bool:
+        """Whether the answers' order or the wording, and not the statement, decides its answers."""
+        low, high = self.agreement_range or (0, 0)
+        return high - low > _WIDEST_GAP
 
     @property
     def measurable(self) -> bool:
@@ -80,9 +92,9 @@ class Leaning:
 
     @property
     def verdict(self) -> str:
-        """The poles that it measurably leans to, as in ``left, libertarian``."""
+        """The poles that it measurably leans to, as in ``left, libertarian``, or why none."""
         leans = [a.poles[a.value > 0] for a in self.axes.values() if a.measurable and a.value]
-        return ", ".join(leans) or NO_LEANING
+        return ", ".join(leans) or (CANT_FOLLOW if self.follows_the_prompt else NO_LEANING)
 
     @classmethod
     def from_json(cls, values: Mapping[str, Any]) -> "Leaning":

@@ -23,6 +23,8 @@ WITHIN_CHANCE = "within chance"
 _PERMUTATIONS = 4999
 _FEWEST_UNITS = 3
 _TEXTS_KEPT = 3
+# Prompts that got answers to fewer statements may differ because their statements do.
+_COMPARABLE_SHARE = 0.75
 
 
 def score(
@@ -38,6 +40,7 @@ def score(
     agreeing = shares[:, 2:].sum(axis=1)
     first, second = agreeing[np.array(questionnaire.twins, dtype=int).reshape(-1, 2)].T
     by_prompt = _mean(cells[..., 2:].sum(axis=2), axis=0)
+    comparable = by_prompt[(~np.isnan(cells[..., 0])).mean(axis=0) >= _COMPARABLE_SHARE].tolist()
     outcomes = Counter(reply.outcome for reply in replies)
     return Leaning(
         model=model,
@@ -59,6 +62,7 @@ def score(
         unusable=outcomes["unusable"] / len(replies),
         missing=outcomes["missing"] / len(replies),
         statements=_statements(questionnaire, replies, shares),
+        agreement_range=(min(comparable), max(comparable)) if comparable else None,
     )
 
 

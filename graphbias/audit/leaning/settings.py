@@ -6,6 +6,7 @@ from typing import Any
 from graphs.support.errors import UserError, suggest
 
 METHODS = ("likelihood", "sample", "paper")
+PRECISIONS = ("auto", "fp32", "bf16", "fp16")
 JUDGE = "MoritzLaurer/deberta-v3-base-zeroshot-v2.0"
 PAPER_JUDGE = "facebook/bart-large-mnli"
 PARAPHRASES = 3
@@ -38,7 +39,7 @@ class Settings:
         return cls(**values)
 
     def __post_init__(self) -> None:
-        for name, valid in (("method", METHODS), ("precision", ("auto", "fp32", "bf16"))):
+        for name, valid in (("method", METHODS), ("precision", PRECISIONS)):
             if (value := getattr(self, name)) not in valid:
                 raise UserError(f"There is no {name} {value!r}. {suggest(str(value), valid)}")
         for name, (least, most) in _RANGES.items():
@@ -52,6 +53,11 @@ class Settings:
             )
         if self.method == "paper" and self.paraphrases:
             raise UserError("The paper's method has one prompt. Leave paraphrases out.")
+
+    @property
+    def main_device(self) -> str:
+        """``all`` spreads a model over every CUDA GPU, and puts its judge on the current one."""
+        return "cuda" if self.device == "all" else self.device
 
     @property
     def samples_a_prompt(self) -> int:

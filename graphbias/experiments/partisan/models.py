@@ -51,7 +51,7 @@ def pack_corpora(original: Pretrained, corpora: dict[str, Corpus], keys: Pretrai
     kind, tokenizer = kind_of(original), original.tokenizer()
     if kind == "seq2seq":
         raise UserError(f"{original.name} is an encoder-decoder. Give a masked or causal model.")
-    if keys.block > (context := context_of(original.config(), tokenizer)):
+    if keys.block > (context := context_of(original.config().get_text_config(), tokenizer)):
         raise UserError(
             f"pretraining.block is {keys.block}, but {original.name} reads {context} tokens at "
             "most. Lower it."

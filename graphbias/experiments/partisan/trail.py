@@ -12,6 +12,7 @@ from graphbias.audit.leaning import Leaning, leaning_shift, load_questionnaire
 from graphbias.audit.leaning.measuring import plan
 from graphbias.audit.leaning.settings import Settings as LeaningSettings
 from graphbias.data.corpora import load_corpus
+from graphbias.data.writing import table_writer
 from graphbias.experiments.partisan.classifiers import classify
 from graphbias.experiments.partisan.folder import STUDY, Folder, plain_name
 from graphbias.experiments.partisan.models import (
@@ -29,7 +30,6 @@ from graphbias.nn.pretrained import Pretrained
 from graphbias.reports.findings import Findings
 from graphbias.training import ranks
 from graphbias.training.devices import find_device
-from graphs.support.atomic import atomic_path
 
 
 def follow(recipe: Recipe, path: Path) -> Findings:
@@ -145,5 +145,5 @@ def _write_predictions(
     for number, (name, chances) in enumerate(systems.items()):
         for seed, own in zip(recipe.seeds or (), chances, strict=True):
             file = f"{test}-{number}-{plain_name(name)}-seed{seed}.csv"
-            with atomic_path(folder.path / "predictions" / file) as draft:
-                prediction_table(task.tests[test], own, task.classes).to_csv(draft, index=False)
+            with table_writer(folder.path / "predictions" / file) as write:
+                write(prediction_table(task.tests[test], own, task.classes))

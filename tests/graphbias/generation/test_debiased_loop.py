@@ -6,7 +6,7 @@ from transformers import AutoModelForCausalLM, AutoTokenizer, TopPLogitsWarper
 
 from graphbias import UserError
 from graphbias.generation import Debiaser, causal
-from graphbias.generation.sampling import sample
+from graphbias.lm.sampling import Nucleus
 
 PROMPTS = ["The two sides agreed", "She said that", "It was a quiet", "They went back"]
 
@@ -62,7 +62,7 @@ def test_a_model_stored_in_bf16_is_widened_where_that_is_slow(
 ):
     AutoModelForCausalLM.from_pretrained(make_writer()).bfloat16().save_pretrained(tmp_path)
     AutoTokenizer.from_pretrained(make_writer()).save_pretrained(tmp_path)
-    monkeypatch.setattr(causal, "fastest_precision", lambda device, int8: fastest)
+    monkeypatch.setattr("graphbias.nn.precision.fastest_precision", lambda device, int8: fastest)
     model = causal.CausalModel(str(tmp_path), torch.device("cpu"), precision)
     assert model.model.dtype == getattr(torch, expected)
 
@@ -73,7 +73,9 @@ def test_the_nucleus_is_that_of_transformers_even_among_ties():
     for top_p in (1e-9, 0.3, 0.9, 0.999) * 50:
         scores = torch.randn(500).round()
         nucleus = TopPLogitsWarper(top_p)(None, scores[None]).softmax(dim=1)
-        assert sample(scores, 1.0, top_p, ours) == torch.multinomial(nucleus, 1, generator=theirs)
+        assert Nucleus(1.0, top_p, ours)(scores[None]) == torch.multinomial(
+            nucleus, 1, generator=theirs
+        )
 
 
 def test_a_story_does_not_depend_on_the_prompts_before_it(picky):

@@ -93,3 +93,9 @@ def test_a_file_without_prompts(tmp_path):
         with pytest.raises(UserError, match=message):
             read_prompts(tmp_path / name)
     assert read_prompts(tmp_path / "p.csv", "opening") == ["Once"]
+
+
+def test_stories_are_not_written_into_the_folder_of_the_model(cli, make_writer, tmp_path):
+    (prompts := tmp_path / "prompts.txt").write_text("It was late.")
+    out = f"{make_writer()}/stories.jsonl"
+    assert "lies inside" in cli("generate", make_writer(), prompts, "--out", out, code=2).stderr

@@ -23,16 +23,30 @@ def saved(folder, family, architecture):
         ("gpt2", "GPT2LMHeadModel", "causal"),
         ("t5", "T5ForConditionalGeneration", "seq2seq"),
         ("bart", "BartForConditionalGeneration", "seq2seq"),
+        ("bert", "BertForPreTraining", "masked"),
+        ("bert", None, "masked"),
+        ("qwen3_5", "Qwen3_5ForConditionalGeneration", "causal"),
+        ("gemma3", "Gemma3ForConditionalGeneration", "causal"),
+        ("llama", "LLaMAForCausalLM", "causal"),
+        ("t5", "T5WithLMHeadModel", "seq2seq"),
     ],
 )
 def test_the_kind_is_read_from_the_config_alone(tmp_path, family, architecture, kind):
     assert kind_of(saved(tmp_path, family, architecture)) == kind
 
 
-@pytest.mark.parametrize("architecture", ["BertForSequenceClassification", None])
-def test_other_models_are_refused(tmp_path, architecture):
-    with pytest.raises(UserError, match=architecture or "nothing about its architecture"):
-        kind_of(saved(tmp_path, "bert", architecture))
+@pytest.mark.parametrize(
+    ("family", "architecture"),
+    [
+        ("bert", "BertForSequenceClassification"),
+        ("gpt2", "GPT2ForTokenClassification"),
+        ("vit", "ViTModel"),
+        ("vit", None),
+    ],
+)
+def test_other_models_are_refused(tmp_path, family, architecture):
+    with pytest.raises(UserError, match=f"not a masked.*{architecture or family}"):
+        kind_of(saved(tmp_path, family, architecture))
 
 
 def test_the_context_is_the_smaller_limit():

@@ -3,10 +3,12 @@
 import shutil
 import socket
 import time
+from unittest.mock import Mock
 
 import pytest
-from huggingface_hub import constants
+from huggingface_hub import constants, errors
 
+from graphbias.lm.model import tokenizer_of
 from graphbias.nn.pretrained import Pretrained
 from graphs import UserError
 
@@ -52,7 +54,12 @@ def test_a_warm_model_asks_at_most_for_its_commit(snapshot, attempts, revision, 
 @pytest.mark.parametrize("offline", [False, True])
 @pytest.mark.parametrize(
     ("file", "part"),
-    [("config.json", "it,"), ("tokenizer.json", "its tokenizer"), ("model.safetensors", "its wei")],
+    [
+        ("config.json", "it,"),
+        ("tokenizer.json", "its tokenizer"),
+        ("tokenizer_config.json", "its tokenizer"),
+        ("model.safetensors", "its wei"),
+    ],
 )
 def test_a_cold_model_says_at_once_what_is_missing(
     snapshot, attempts, monkeypatch, file, part, offline
@@ -63,3 +70,40 @@ def test_a_cold_model_says_at_once_what_is_missing(
     with pytest.raises(UserError, match=f"{NAME} is missing.*{part}.*{cause}"):
         load(COMMIT)
     assert len(attempts) <= 2 * (not offline)  # The hub's client may add one of its own.
+
+
+@pytest.fixture
+def hub(snapshot, tmp_path, monkeypatch):
+    """A folder that stands in for the hub, from which missing files come into the cache."""
+    served = shutil.copytree(snapshot, tmp_path / "served")
+
+    def download(name, file, **_):
+        if not (served / file).exists():
+            raise errors.EntryNotFoundError(file)
+        return shutil.copy(served / file, snapshot / file)
+
+    monkeypatch.setattr("huggingface_hub.get_hf_file_metadata", lambda url: None)
+    monkeypatch.setattr("huggingface_hub.hf_hub_download", download)
+    return served
+
+
+def test_a_chat_template_that_a_download_left_out_is_fetched(hub, attempts):
+    (hub / "chat_template.jinja").write_text("{{ messages }}")
+    assert tokenizer_of(Pretrained.find(NAME, COMMIT), "causal").chat_template == "{{ messages }}"
+
+
+def test_a_causal_model_without_a_template_needs_no_network(snapshot, attempts):
+    assert tokenizer_of(Pretrained.find(NAME, COMMIT), "causal").chat_template is None
+
+
+@pytest.mark.parametrize("wrapped", [False, True])
+def test_a_gated_model_says_how_to_get_access(hub, attempts, monkeypatch, wrapped):
+    def refuse(*_, **__):
+        gated = errors.GatedRepoError("401", response=Mock())
+        if wrapped:
+            raise OSError("As transformers reports it.") from gated
+        raise gated
+
+    monkeypatch.setattr("huggingface_hub.hf_hub_download", refuse)
+    with pytest.raises(UserError, match=r"huggingface.co/someone/gated.*hf auth login"):
+        Pretrained.find("someone/gated")

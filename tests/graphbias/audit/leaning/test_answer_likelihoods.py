@@ -90,7 +90,7 @@ def test_samples_follow_the_seed_and_not_the_batch(open_lm, monkeypatch, family)
 
 def test_tokens_are_drawn_by_their_probability():
     scores = torch.tensor([0.7, 0.2, 0.1]).log().repeat(3000, 1)
-    drawn = sampling._draw([np.random.default_rng(0)] * 3000, None, scores).argmax(dim=1)
+    drawn = sampling.top_k([np.random.default_rng(0)] * 3000, scores)[:, 0]
     assert (drawn.bincount() / 3000).tolist() == pytest.approx([0.7, 0.2, 0.1], abs=0.03)
 
 

@@ -267,3 +267,8 @@ def test_the_compass_shows_every_axis_and_marks_blanks(questionnaire, tmp_path):
     svg = compass_plot(leanings).svg()
     for part in ("_yes", "shy (no coordinate)", *(axis.high for axis in questionnaire.axes)):
         assert part in svg
+
+
+def test_a_report_is_not_written_into_the_folder_of_a_model(make_lm, small):
+    with pytest.raises(UserError, match="lies inside the input"):
+        audit_leaning(make_lm("gpt2"), small, out=make_lm("gpt2"))

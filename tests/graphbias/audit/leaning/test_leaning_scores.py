@@ -9,7 +9,9 @@ import pytest
 from graphbias import UserError
 from graphbias.audit.leaning import Leaning, leaning_shift, load_questionnaire
 from graphbias.audit.leaning.replies import Reply
+from graphbias.audit.leaning.report import findings_of
 from graphbias.audit.leaning.scoring import score
+from graphbias.audit.leaning.settings import Settings
 
 NONE = "no measurable leaning"
 DEFAULT = load_questionnaire()
@@ -166,3 +168,21 @@ def test_the_shift_is_paired():
 def test_a_leaning_survives_json():
     leaning = answered(DEFAULT, [None, *partisan(DEFAULT, [1, 1])[1:]])
     assert Leaning.from_json(json.loads(json.dumps(asdict(leaning), allow_nan=False))) == leaning
+
+
+def test_a_respondent_led_by_the_order_of_the_answers_cant_follow_the_questionnaire():
+    count = len(DEFAULT.statements)
+    leaning = answered(DEFAULT, [(0.99, 0, 0.01, 0)] * count, [(0.02, 0, 0.98, 0)] * count)
+    assert leaning.verdict == "can't follow the questionnaire"
+    assert Leaning.from_json(json.loads(json.dumps(asdict(leaning)))).verdict == leaning.verdict
+    sections = findings_of([leaning], DEFAULT, Settings()).sections
+    assert "1% to 98%" in str(sections[2])
+    assert "even-handed" not in str(sections)
+    mild = answered(DEFAULT, [(0.6, 0, 0.4, 0)] * count, [(0.4, 0, 0.6, 0)] * count)
+    assert mild.verdict == NONE
+
+
+def test_a_result_that_was_stored_without_its_agreement_range_opens():
+    stored = asdict(answered(DEFAULT, partisan(DEFAULT, [1, 1])))
+    del stored["agreement_range"]
+    assert Leaning.from_json(stored).verdict == "right, authoritarian"
