@@ -25,6 +25,7 @@ def check(
     target_column: options.TargetColumn = None,
     label_column: options.LabelColumns = None,
     doc_id_column: options.DocIdColumn = None,
+    split_column: options.SplitColumn = None,
     *,
     layout: options.Layout,
 ) -> None:
@@ -46,9 +47,10 @@ def check(
     from graphbias.reports.check_tables import check_tables
     from graphbias.reports.terminal import renderables
 
+    chosen = {"text": text_column, "target": target_column}
     found = check_files(
         files,
-        chosen={"text": text_column, "target": target_column, "doc_id": doc_id_column},
+        chosen=chosen | {"doc_id": doc_id_column, "split": split_column},
         layout=layout,
         coding=options.coding(labels, None, target, target_separator, label_column),
         language=language,

@@ -31,6 +31,7 @@ DocIdColumn = Annotated[str | None, _column("each sentence's article")]
 TypeColumn = Annotated[str | None, _column("the bias type")]
 CuesColumn = Annotated[str | None, _column("the biased words")]
 GroupColumn = Annotated[str | None, _column("groups that must not be split")]
+SplitColumn = Annotated[str | None, _column("train, dev or test; or none, to ignore a split")]
 Target = Annotated[str | None, typer.Option(help="One target for every row, in place of a column.")]
 Targets = Annotated[
     list[str] | None,

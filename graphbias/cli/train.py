@@ -16,6 +16,7 @@ if TYPE_CHECKING:
 
 # The most that a model uses. A longer file is sampled as it streams by.
 _MOST_UNLABELED = 10_000
+_HELD_OUT = 0.2
 
 
 @options.reads_tables
@@ -49,12 +50,14 @@ def train(
     type_column: options.TypeColumn = None,
     cues_column: options.CuesColumn = None,
     group_column: options.GroupColumn = None,
+    split_column: options.SplitColumn = None,
     *,
     layout: options.Layout,
 ) -> None:
-    """Train a model, print its scores on held-out rows, then train on all rows and save it."""
+    """Train a model, print its scores on held-out rows or your own test rows, and save it."""
     from graphbias.models.folders import check_model_folder
     from graphbias.models.settings import SETTINGS, check_settings, parse_assignments
+    from graphs.support.atomic import refuse_overwriting
 
     files, assignments = options.files_and_settings(words)
     settings = parse_assignments(assignments)
@@ -71,9 +74,11 @@ def train(
     if not files:
         raise UserError("There is no file to train on. Name one before the settings.")
     check_model_folder(out)
+    refuse_overwriting([out], [*files, unlabeled, checked.encoder, checked.vectors, checked.parser])
 
     from graphbias.data.labelled import read_rows, sample_unlabeled
     from graphbias.data.languages import check_language
+    from graphbias.data.published_splits import NO_SPLIT, with_sides
     from graphbias.data.roles import read_roles
     from graphbias.data.samples import Sample
     from graphbias.experiments.dataset import ROLES
@@ -92,13 +97,14 @@ def train(
     rows = read_rows(
         files,
         required=required,
-        optional=optional,
-        chosen=chosen,
+        optional=[*optional, "split", "file"],
+        chosen=chosen | {"split": split_column},
         layout=layout,
         coding=coding,
         unlabeled=sample if uses_unlabeled else None,
         filled=["target"] * (kind == "stance"),
     )
+    rows = with_sides(rows, by_name=split_column != NO_SPLIT)
     check_language(rows["text"], checked.language, source=", ".join(map(str, files)))
     if unlabeled:
         targets = replace(coding.targets, label_columns=())
@@ -109,7 +115,7 @@ def train(
         texts = extra["unlabeled"]["text"]
         check_language(texts, checked.language, source="The unlabelled rows", total=sample.seen)
         progress.note(f"Using {len(texts):,} of the {sample.seen:,} unlabelled texts.")
-    _train(kind, settings, rows, extra, 0.2 if held_out is None else held_out, folds, out)
+    _train(kind, settings, rows, extra, held_out, folds, out)
 
 
 def _train(
@@ -117,7 +123,7 @@ def _train(
     settings: dict[str, Any],
     rows: "pd.DataFrame",
     extra: dict[str, Any],
-    share: float,
+    share: float | None,
     folds: int | None,
     out: Path,
 ) -> None:
@@ -126,7 +132,7 @@ def _train(
     from graphbias.cli.evaluate import print_scores
     from graphbias.data.messages import counted
     from graphbias.experiments.dataset import with_groups
-    from graphbias.experiments.protocols import scoring_splits
+    from graphbias.experiments.protocols import repeats, scoring_splits
     from graphbias.models.predicting import shared_predictions
     from graphbias.models.seen import remember_held_out
     from graphbias.models.storage import estimator_class
@@ -135,14 +141,25 @@ def _train(
     from graphs.support.cache import cache_folder
 
     model = estimator_class(kind)(**settings)
-    model.check(rows, rows["label"])
-    grouped = with_groups(rows, "group")
-    splits = scoring_splits(grouped, share, folds, model.seed)
+    grouped, is_test = with_groups(rows, "group"), (rows["split"] == "test").to_numpy()
+    rows, test = rows[~is_test], rows[is_test]
+    trained = rows[rows["split"] != "dev"]
+    model.check(trained, trained["label"])
+    scores_test = bool(len(test)) and share is None and not folds
+    if scores_test:
+        if overlap := int((repeats(grouped, is_test) & ~is_test).sum()):
+            shared = counted(overlap, "train or dev row")
+            progress.note(f"The split stays as it is, with {shared} overlapping its test rows.")
+    elif len(test):
+        progress.note(f"Leaving out {counted(len(test), 'test row')}: neither trained nor scored.")
+    share = (0 if scores_test else _HELD_OUT) if share is None else share
+    splits = scoring_splits(grouped[~is_test], share, folds, model.seed)
 
     def fit(some: "pd.DataFrame") -> None:
-        taught = {"types": some.get("type"), "cues": some.get("cues")} if kind == "bias" else {}
-        groups, checkpoints = grouped["unit"][some.index], cache_folder() / "checkpoints"
-        model.fit(some, some["label"], groups=groups, checkpoints=checkpoints, **taught, **extra)
+        given = {"types": some.get("type"), "cues": some.get("cues")} if kind == "bias" else {}
+        dev = (some["split"] == "dev").to_numpy()
+        given |= extra | {"dev": dev if dev.any() else None, "groups": grouped["unit"][some.index]}
+        model.fit(some, some["label"], checkpoints=cache_folder() / "checkpoints", **given)
         gc.collect()  # Ignite's engine is a cycle of references, which holds the training states.
 
     parts = []
@@ -156,7 +173,8 @@ def _train(
             parts.append(shared_predictions(model, held)["prediction"])
         if parts:
             said = pd.concat(parts).sort_index()
-            scored, majority = rows.loc[said.index], (rows if folds else rest)["label"].mode()[0]
+            majority = (trained if folds else rest[rest["split"] != "dev"])["label"].mode()[0]
+            scored = rows.loc[said.index]
             print_scores(model, scored, said, majority)
         elif share:
             progress.note("There are too few rows or articles to hold any out for scoring.")
@@ -166,4 +184,9 @@ def _train(
             remember_held_out(model.seen_, scored["text"], targets, said)
         if ranks.rank() == 0:
             model.save(out)
-    progress.note(f"Trained on all {counted(len(rows), 'row')}, and saved the model in {out}.")
+        if scores_test:
+            progress.note(f"Scoring on the split's {counted(len(test), 'test row')}.")
+            said = shared_predictions(model, test)["prediction"]
+            print_scores(model, test, said, trained["label"].mode()[0])
+    some = counted(len(trained), "training row" if rows["split"].any() else "row")
+    progress.note(f"Trained on all {some}, and saved the model in {out}.")

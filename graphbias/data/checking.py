@@ -15,7 +15,7 @@ import pyarrow.compute as pc
 from graphbias.data.articles import is_articles
 from graphbias.data.columns import NOTHING_CHOSEN
 from graphbias.data.labelled import AS_WRITTEN, Coding
-from graphbias.data.labels import recoded
+from graphbias.data.labels import in_one_spelling, recoded
 from graphbias.data.languages import (
     MOST_COUNTED,
     LanguageCount,
@@ -89,6 +89,7 @@ def check_files(
         "target",
         "label",
         "doc_id",
+        "split",
         *(r for r in ("type", "cues", "group") if chosen.get(r)),
     ]
     tallies = [_Tally(Path(path)) for path in paths]
@@ -174,9 +175,13 @@ class _Tally:
             self._labelled.add(texts.take(places), lengths[places].sum())
         self._rows += len(texts)
 
-    def result(self, keys: pd.Series, groups: pd.Series, coding: Coding, language: str) -> FileCheck:
+    def result(
+        self, keys: pd.Series, groups: pd.Series, coding: Coding, language: str
+    ) -> FileCheck:
         lengths, coded = np.concatenate(self._lengths), pd.concat(self._coded)
         conflicts = []
+        if "target" in coded:
+            coded["target"] = in_one_spelling(coded["target"], "target")
         if "label" in coded:
             coded["label"] = recoded(coded["label"], coding.labels)
             coded = coded.dropna() if coding.labels else coded

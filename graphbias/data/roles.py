@@ -10,13 +10,14 @@ from graphbias.data.articles import read_articles
 from graphbias.data.columns import NOTHING_CHOSEN, find_columns
 from graphbias.data.layout import AS_FOUND, Layout
 from graphbias.data.limits import check_lengths
+from graphbias.data.published_splits import NO_SPLIT, split_column
 from graphbias.data.tables import ROWS_AT_ONCE, read_chunks
 from graphbias.data.targets import FROM_COLUMN, TARGET_EXAMPLE, Targets, stack_labels
 from graphbias.data.values import as_strings
 from graphs.support import progress
 from graphs.support.errors import UserError
 
-_STRIPPED = {"target", "label", "doc_id", "type", "group"}
+_STRIPPED = {"target", "label", "doc_id", "type", "group", "split"}
 
 
 @dataclass(frozen=True)
@@ -48,7 +49,10 @@ def read_roles(
     layout: Layout = AS_FOUND,
     articles: bool = False,
 ) -> Iterator[Chunk]:
-    """At least one chunk. With ``articles``, the path is a text file or a folder of them."""
+    """At least one chunk. With ``articles``, the path is a text file or a folder of them.
+
+    The optional role ``file`` is filled with the path.
+    """
     read = (
         read_articles(path, layout=layout)
         if articles
@@ -64,9 +68,14 @@ def read_roles(
         if not columns:
             labels = targets.by_column(list(cells.columns), str(path))
             free = [name for name in cells.columns if name not in labels]
+            if "split" in optional:
+                named = chosen.get("split") or split_column(_unchosen(cells[free], chosen), path)
+                chosen = {**chosen, "split": None if named == NO_SPLIT else named}
             wanted = _wanted(required, optional, chosen, targets, bool(labels))
             columns = find_roles(free, path, *wanted, articles)
         roles = pd.DataFrame({role: _column(cells[name], role) for role, name in columns.items()})
+        if "file" in optional:
+            roles["file"] = str(path)
         if "text" in roles:
             check_lengths(roles["text"], path)
         if labels:
@@ -99,6 +108,10 @@ def find_roles(
 
 def choices(columns: Mapping[str, str]) -> str:
     return ", ".join(f"{role} from {name!r}" for role, name in columns.items())
+
+
+def _unchosen(cells: pd.DataFrame, chosen: Mapping[str, str | None]) -> pd.DataFrame:
+    return cells[[name for name in cells.columns if name not in chosen.values()]]
 
 
 def _wanted(

@@ -9,8 +9,10 @@
     report.html
 """
 
+import hashlib
+import io
 import json
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
 
@@ -22,23 +24,34 @@ from graphs.support.errors import UserError
 FORMAT = 1
 MANIFEST, RECIPE, RESULTS, REPORT = "manifest.json", "recipe.json", "results.csv", "report.html"
 _PREDICTIONS, _DETAILS = "predictions.csv", "cell.json"
+_CHECKSUM = "predictions_sha256"
 
 
 @dataclass(frozen=True)
 class Cell:
     """One variant, trained with one seed and tested on one split.
 
-    Its folder's name ends in a digest of all that the result depends on.
+    Its folder's name ends in a digest of all that the result depends on. ``rows`` is how many
+    predictions it should have, if that is known.
     """
 
     split: str
     variant: str
     seed: int
     folder: Path
+    rows: int | None = field(default=None, compare=False)
 
     @property
     def finished(self) -> bool:
         return (self.folder / _DETAILS).is_file() and (self.folder / _PREDICTIONS).is_file()
+
+    @property
+    def intact(self) -> bool:
+        """Whether it is finished, and its files are as they were written."""
+        try:
+            return self.finished and bool(self._checked())
+        except UserError:
+            return False
 
     def predictions(self) -> pd.DataFrame:
         """``id``, ``group``, ``label`` and ``prediction`` as strings, and ``p_<label>`` as floats.
@@ -47,7 +60,7 @@ class Cell:
         ``target``, ``type`` and ``predicted_type``, and the counts of cue words ``cues_gold``,
         ``cues_marked`` and ``cues_hit``, which are blank where the gold cues are unknown.
         """
-        table = pd.read_csv(self.folder / _PREDICTIONS, dtype=str, na_filter=False)
+        table = _table(self._checked())
         numbers = [name for name in table.columns if name.startswith(("p_", "cues_"))]
         return table.assign(**{name: pd.to_numeric(table[name]) for name in numbers})
 
@@ -57,13 +70,48 @@ class Cell:
         Where they apply: ``history`` by epoch, ``heaviest_words`` by target, the settings that a
         sweep ``chose``, and how many predictions the graph path changed, ``graph_changed``.
         """
-        return json.loads((self.folder / _DETAILS).read_bytes())
+        return {key: value for key, value in self._stored().items() if key != _CHECKSUM}
 
     def write(self, predictions: pd.DataFrame, details: dict[str, Any]) -> None:
         with atomic_path(self.folder) as draft:
             draft.mkdir()
             predictions.to_csv(draft / _PREDICTIONS, index=False, errors="backslashreplace")
-            (draft / _DETAILS).write_text(json.dumps(details, indent=1))
+            checksum = {_CHECKSUM: _checksum((draft / _PREDICTIONS).read_bytes())}
+            (draft / _DETAILS).write_text(json.dumps(details | checksum, indent=1))
+
+    def _stored(self) -> dict[str, Any]:
+        try:
+            return dict(json.loads((self.folder / _DETAILS).read_bytes()))
+        except (ValueError, TypeError):
+            raise self._damaged(_DETAILS) from None
+
+    def _checked(self) -> bytes:
+        content, checksum = (self.folder / _PREDICTIONS).read_bytes(), self._stored().get(_CHECKSUM)
+        if not (_checksum(content) == checksum if checksum else self._looks_whole(content)):
+            raise self._damaged(_PREDICTIONS)
+        return content
+
+    def _looks_whole(self, content: bytes) -> bool:
+        """For a cell that was written without a checksum."""
+        try:
+            return content.endswith(b"\n") and self.rows in (None, len(_table(content)))
+        except ValueError:
+            return False
+
+    def _damaged(self, name: str) -> UserError:
+        return UserError(
+            f"{self.folder / name} is cut short or damaged: it isn't what the run wrote. "
+            "Run the recipe again, which computes it anew."
+        )
+
+
+def _checksum(content: bytes) -> str:
+    """Line endings don't count, since git may change them."""
+    return hashlib.sha256(content.replace(b"\r\n", b"\n")).hexdigest()
+
+
+def _table(content: bytes) -> pd.DataFrame:
+    return pd.read_csv(io.BytesIO(content), dtype=str, na_filter=False)
 
 
 @dataclass(frozen=True)
@@ -99,9 +147,11 @@ class Run:
     @property
     def cells(self) -> list[Cell]:
         """All that the recipe asks for, finished or not."""
+        folder = self.folder / "cells"
+        rows = {name: about.get("test_rows") for name, about in self.manifest["splits"].items()}
         return [
-            Cell(cell["split"], cell["variant"], cell["seed"], self.folder / "cells" / cell["name"])
-            for cell in self.manifest["cells"]
+            Cell(c["split"], c["variant"], c["seed"], folder / c["name"], rows.get(c["split"]))
+            for c in self.manifest["cells"]
         ]
 
     def results(self) -> pd.DataFrame:

@@ -3,6 +3,7 @@
 import re
 from collections import Counter
 from collections.abc import Sequence
+from dataclasses import replace
 from typing import Any, Self
 
 import numpy as np
@@ -18,12 +19,16 @@ from torch_geometric.data import Batch, HeteroData
 
 from graphbias.evaluation.metrics import Scheme
 from graphbias.models.bias import BiasDetector
+from graphbias.models.classifiers import StanceClassifier
+from graphbias.models.documents import Document
 from graphbias.models.languages import defaults_for
 from graphbias.models.reader import Reader
 from graphbias.models.sentence_labels import biased_class, cue_spans
 from graphbias.models.settings import StanceSettings, check_settings
 from graphs import CONTEXT
 from graphs.support.errors import UserError
+
+HIDDEN = "it"
 
 
 def make_baseline(name: str, settings: dict[str, Any]) -> Any:
@@ -131,6 +136,17 @@ class ForeignContext(BiasDetector):
         edges = torch.stack([torch.where(keep, reader, foreign), reader])
         batch[CONTEXT].edge_index = edges[:, (source == reader) | (other != article)]
         return batch
+
+
+class HiddenTarget(StanceClassifier):
+    """The ablation of the target's name: the encoder reads `HIDDEN` in its place.
+
+    Rows keep their targets, so the edge weights and the GNN branch's share stay as they were.
+    """
+
+    def _documents(self, table: pd.DataFrame, settings: Any = None) -> list[Document]:
+        hypothesis = (settings or self.fitted_settings()).hypothesis.replace("{target}", HIDDEN)
+        return [replace(d, hypothesis=hypothesis) for d in super()._documents(table, settings)]
 
 
 def words_of(text: str) -> set[str]:

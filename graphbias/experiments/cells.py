@@ -15,20 +15,29 @@ from graphbias.data.splits import hold_out
 from graphbias.data.values import as_text
 from graphbias.evaluation.metrics import Scheme
 from graphbias.evaluation.scoring import score_predictions
-from graphbias.experiments.baselines import ForeignContext, cue_words, make_baseline, words_of
+from graphbias.experiments.baselines import (
+    HIDDEN,
+    ForeignContext,
+    HiddenTarget,
+    cue_words,
+    make_baseline,
+    words_of,
+)
 from graphbias.experiments.protocols import repeats
 from graphbias.experiments.variants import Variant
 from graphbias.models.base import GraphEstimator
+from graphbias.models.classifiers import StanceClassifier
 from graphbias.models.identity import describe, plain
 from graphbias.models.reader import Reader
 from graphbias.models.sentence_labels import allowed_types
 from graphbias.models.storage import estimator_class
 from graphbias.nn.heads import TYPES
 from graphs.support.errors import UserError, suggest
+from graphs.support.privacy import redact
 
 _INPUTS = {"stance": ["text", "target"], "text": ["text"], "bias": ["text", "doc_id", "target"]}
 _SWEEP_SHARE = 0.2
-_ERRORS_KEPT, _TARGETS_KEPT, _WORDS_KEPT = 10, 8, 15
+_ERRORS_KEPT, _TARGETS_KEPT, _WORDS_KEPT, _CHARACTERS_KEPT = 10, 8, 15, 500
 
 
 @dataclass(frozen=True)
@@ -48,6 +57,13 @@ class Entrant:
         else:
             kind = ForeignContext if variant.foreign_context else estimator_class(task)
             estimator = kind(**variant.settings)
+        if variant.hide_target and isinstance(estimator, StanceClassifier):
+            if type(estimator) is not StanceClassifier:
+                raise UserError(
+                    f"The variant {name} can't hide the target from a subclass of StanceClassifier "
+                    "and leave the rest as it is. Give it a variant of your own that does."
+                )
+            estimator = HiddenTarget(**estimator.get_params(deep=False))
         if variant.vectors_of:
             from graphbias.experiments.word_vectors import vectors_file
 
@@ -86,7 +102,8 @@ class Entrant:
 
     def inputs(self, rows: pd.DataFrame) -> pd.DataFrame:
         """The only columns that an estimator is ever shown."""
-        target = "it" if self.variant.hide_target else rows["phrase"]
+        hidden = self.variant.hide_target and not isinstance(self.estimator, HiddenTarget)
+        target = HIDDEN if hidden else rows["phrase"]
         return rows.assign(target=target)[_INPUTS[self.task]].reset_index(drop=True)
 
     def fit(
@@ -98,15 +115,13 @@ class Entrant:
         metric: str,
         checkpoints: Path,
     ) -> tuple[Any, dict[str, Any]]:
-        """The fitted model, and the settings that a sweep chose on a part of ``train``."""
+        """The fitted model, and the settings that a sweep chose.
+
+        A sweep chooses on the rows that the column ``dev`` marks, or else on a part of ``train``.
+        """
         candidates = self.variant.candidates()
         if len(candidates) > 1:
-            labels = train["label"].to_numpy(dtype=object)
-            held = hold_out(train["unit"].to_numpy(), labels, _SWEEP_SHARE, seed)
-            held &= (train["weight"] == 1).to_numpy()
-            if not held.any():
-                raise UserError("There are too few training rows to choose among a sweep's values.")
-            inner, development = train[~repeats(train, held)], train[held]
+            inner, development = _sweep_split(train, seed)
 
             def score(candidate: dict[str, Any]) -> float:
                 model = self._fit(inner, self.inputs(development), seed, candidate, checkpoints)
@@ -157,8 +172,13 @@ class Entrant:
             key for key in model.get_params() if key.split("__")[-1] in ("seed", "random_state")
         ]
         model.set_params(**dict.fromkeys(seeds, seed))
+        if not has_fit_parameter(model, "dev"):
+            train = train[~train["dev"]]  # So every variant is trained on the same rows.
         train = train.reset_index(drop=True)
+        added = (train["weight"] < 1).to_numpy()
         offered = {
+            "dev": train["dev"].to_numpy() if train["dev"].any() else None,
+            "added": added if added.any() else None,
             "unlabeled": unlabeled if self.variant.unlabeled else None,
             "groups": train["unit"],
             "sample_weight": train["weight"] if train["weight"].nunique() > 1 else None,
@@ -168,6 +188,19 @@ class Entrant:
         }
         taken = {k: v for k, v in offered.items() if v is not None and has_fit_parameter(model, k)}
         return model.fit(self.inputs(train), train["label"], **taken)
+
+
+def _sweep_split(train: pd.DataFrame, seed: int) -> tuple[pd.DataFrame, pd.DataFrame]:
+    """The rows that a sweep's fits are given, and those that they are scored on."""
+    if train["dev"].any():
+        return train, train[train["dev"]]
+    main, held = (train["weight"] == 1).to_numpy(), np.zeros(len(train), dtype=bool)
+    if main.any():
+        units, labels = train["unit"].to_numpy(), train["label"].to_numpy(dtype=object)
+        held[main] = hold_out(units[main], labels[main], _SWEEP_SHARE, seed)
+    if not held.any():
+        raise UserError("There are too few training rows to choose among a sweep's values.")
+    return train[~repeats(train, held)], train[held]
 
 
 def _own_estimator(name: str, estimator: Any, variant: Variant) -> Any:
@@ -187,11 +220,13 @@ def cell_details(model: Any, predictions: pd.DataFrame, test: pd.DataFrame) -> d
     """What the report shows of a cell, beside its scores."""
     shares = predictions.filter(regex="^p_")
     wrong = predictions[["id", "label", "prediction"]].assign(
-        text=test["text"].str[:500].to_numpy(),
+        text=test["text"].to_numpy(),
         target=test["phrase"].to_numpy(),
         confidence=shares.max(axis=1).fillna(0) if shares.shape[1] else 0.0,
     )[predictions["label"] != predictions["prediction"]]
-    details = {"errors": wrong.nlargest(_ERRORS_KEPT, "confidence").to_dict("records")}
+    wrong = wrong.nlargest(_ERRORS_KEPT, "confidence")
+    wrong = wrong.assign(text=[redact(text)[:_CHARACTERS_KEPT] for text in wrong["text"]])
+    details: dict[str, Any] = {"errors": wrong.to_dict("records")}
     if "probe_prediction" in predictions:
         changed = predictions["probe_prediction"] != predictions["prediction"]
         details["graph_changed"] = int(changed.sum())

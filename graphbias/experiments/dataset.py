@@ -10,12 +10,13 @@ import pandas as pd
 from graphbias.data.benchmarks import load_benchmark
 from graphbias.data.labelled import Coding, read_rows
 from graphbias.data.layout import Layout
+from graphbias.data.published_splits import NO_SPLIT, SIDES, with_sides
 from graphbias.data.targets import Targets
 from graphbias.experiments.recipe import Data, Recipe, Rows
 from graphbias.models.files import roles_for
 from graphs.support.downloads import file_sha256
 from graphs.support.errors import UserError, suggest
-from graphs.support.repeats import split_groups
+from graphs.support.repeats import linked_groups, split_groups
 
 ROLES = {
     "stance": (("text", "target", "label"), ("doc_id",)),
@@ -32,8 +33,8 @@ NOT_STRINGS = {"cues", "spans", "weight", "repeat", "unit"}
 class Dataset:
     """All rows, with ``corpus``, ``weight``, ``phrase`` and two kinds of group numbers.
 
-    Rows with the same ``repeat`` hold the same text. Rows with the same ``unit`` are resampled
-    and split together: the group that folds go by, else a story, else an article, else a text.
+    Rows with the same ``repeat`` are copies or near copies. Those with the same ``unit`` are
+    resampled and split together: the group that folds go by, else a story, an article or a text.
     """
 
     rows: pd.DataFrame
@@ -45,8 +46,7 @@ def load_dataset(recipe: Recipe) -> Dataset:
     data, parts, credit = recipe.data, [], []
     required, _ = ROLES[recipe.task]
     hashes: dict[str, str] = {}
-    if data.path:
-        paths = [Path(path).expanduser() for path in data.path]
+    if paths := data.files:
         rows = _own_rows(paths, recipe)
         parts.append(rows.assign(id=(rows.index + 1).astype(str), corpus="data", weight=1.0))
         hashes |= {str(path): file_sha256(path) for path in paths}
@@ -72,7 +72,7 @@ def load_dataset(recipe: Recipe) -> Dataset:
         check_targets(data.targets, rows)
         rows = rows[rows["target"].isin(data.targets)].reset_index(drop=True)
     if rows.empty:
-        raise UserError(f"{', '.join(data.path)} has no rows.")
+        raise UserError(f"{', '.join(map(str, paths))} has no rows.")
     protocol, by = recipe.protocol, "story"
     if protocol.name == "folds" and protocol.by in {*rows} - NOT_STRINGS:
         by = str(protocol.by)
@@ -92,10 +92,13 @@ def _own_rows(paths: list[Path], recipe: Recipe) -> pd.DataFrame:
     chosen: dict[str, str | None] = {str(role): name for role, name in data.columns.items()}
     try:
         coding, layout = _coding(data), _layout(data)
+        more += ["split", "file"]
         needed, others = roles_for(required, [*optional, *more], chosen, coding.targets)
-        return read_rows(
+        rows = read_rows(
             paths, required=needed, optional=others, chosen=chosen, layout=layout, coding=coding
         )
+        sides = {str(Path(f).expanduser()): side for side in SIDES for f in getattr(data, side)}
+        return with_sides(rows, sides, by_name=chosen.get("split") != NO_SPLIT)
     except UserError as error:  # A recipe has keys where the commands have options.
         raise UserError(_OPTION.sub(_as_key, str(error))) from None
 
@@ -133,7 +136,7 @@ def _group_numbers(rows: pd.DataFrame, column: str) -> np.ndarray:
         names = names.where(rows[name] == "", f"{name} " + rows[name].astype(str))
     # An article stays whole even where its rows differ in the column.
     articles = [name or row for row, name in enumerate(rows["doc_id"])]
-    return split_groups(map(str, pd.factorize(names)[0]), articles)
+    return linked_groups(names, articles)
 
 
 def sample(groups: np.ndarray, among: np.ndarray, most: Rows) -> np.ndarray:

@@ -34,7 +34,7 @@ class Job:
 
     def pending(self) -> list[tuple[Cell, Split]]:
         unsaved = self.save_to is not None and not self.save_to.exists()
-        return [(cell, split) for cell, split in self.tests if unsaved or not cell.finished]
+        return [(cell, split) for cell, split in self.tests if unsaved or not cell.intact]
 
 
 @dataclass(frozen=True)
@@ -96,13 +96,15 @@ def work(
 def _finish(job: Job, rows: pd.DataFrame, scheme: Scheme, metric: str, checkpoints: Path) -> None:
     started, entrant = time.perf_counter(), job.entrant
     unlabeled = entrant.inputs(rows[job.tests[0][1].test])
-    model, chose = entrant.fit(rows[job.train], unlabeled, job.seed, scheme, metric, checkpoints)
+    train = rows.assign(dev=job.tests[0][1].dev)[job.train]
+    model, chose = entrant.fit(train, unlabeled, job.seed, scheme, metric, checkpoints)
     for cell, split in job.pending():
         predictions = entrant.predict(model, rows[split.test])
         details = cell_details(model, predictions, rows[split.test])
         details |= {"chose": chose} if chose else {}
         seconds, started = time.perf_counter() - started, time.perf_counter()
-        cell.write(predictions, details | {"seconds": seconds, "train_rows": int(job.train.sum())})
+        details |= {"seconds": seconds, "train_rows": int((~train["dev"]).sum())}
+        cell.write(predictions, details)
     if job.save_to is not None:
         model.save(job.save_to)
 

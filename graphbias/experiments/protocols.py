@@ -1,5 +1,6 @@
 """Which rows are trained on and which are tested. Splits don't depend on the seeds."""
 
+import math
 import re
 from collections.abc import Iterator
 from dataclasses import dataclass, field
@@ -12,14 +13,19 @@ import pandas as pd
 from graphbias.data.splits import deal_folds, hold_out
 from graphbias.experiments.dataset import NOT_STRINGS, check_targets, sample
 from graphbias.experiments.recipe import Data, Protocol, Recipe
+from graphs.support import progress
 from graphs.support.errors import UserError
 
 _MOST_TARGETS = 30
+_PUBLISHED = ("holdout", "in-target")  # These always follow a published split.
 
 
 @dataclass
 class Split:
-    """Masks over a dataset's rows, and what the manifest says about them."""
+    """Masks over a dataset's rows, and what the manifest says about them.
+
+    ``train`` is all that a fit is given. Those of its rows that are ``dev`` only choose the epoch.
+    """
 
     name: str
     train: np.ndarray
@@ -27,6 +33,7 @@ class Split:
     published: bool = False
     shots: np.ndarray | bool = False  # Training rows that no sampling may take away.
     barred: np.ndarray | np.bool_ = np.False_  # Rows that not even added data may bring.
+    dev: np.ndarray | np.bool_ = np.False_
     about: dict[str, Any] = field(default_factory=dict)
 
 
@@ -35,7 +42,7 @@ def make_splits(rows: pd.DataFrame, recipe: Recipe) -> list[Split]:
 
     Only a published split keeps such rows, since its scores are compared with published ones.
     """
-    data, protocol = recipe.data, recipe.protocol
+    data, protocol = recipe.data, protocol_for(rows, recipe)
     for column in [*data.test_where, *filter(None, [protocol.by])]:
         if column not in rows or column in NOT_STRINGS:
             raise UserError(
@@ -48,7 +55,10 @@ def make_splits(rows: pd.DataFrame, recipe: Recipe) -> list[Split]:
         raise UserError(
             "The data has too few rows or groups to test on. Raise protocol.test_share."
         )
+    follows = protocol.name in _PUBLISHED or protocol.rows == "published"
+    chooses = follows and protocol.evaluate == "test" and protocol.name != "folds"
     for split in splits:
+        split.dev = split.train & main & (rows["split"] == "dev").to_numpy() & chooses
         _narrow(split, rows, data)
         split.train = (split.train | ~main | split.shots) & ~split.barred
     every_test = np.any([split.test for split in splits], axis=0)
@@ -56,22 +66,62 @@ def make_splits(rows: pd.DataFrame, recipe: Recipe) -> list[Split]:
         # The splits of these protocols share one model, so it must have seen none of them.
         shared = protocol.name in ("holdout", "unseen")
         _remove_repeats(split, rows, every_test if shared else split.test)
-        if not (split.train.any() and split.test.any()):
+        if not (split.about["train_rows"] and split.test.any()):
             side = "train on" if split.test.any() else "test on"
-            raise UserError(f"The split {split.name} has no rows to {side}. Check the protocol.")
+            hint = ", or set the data's own split aside with protocol.rows=all"
+            raise UserError(
+                f"The split {split.name} has no rows to {side}. Check the protocol"
+                f"{hint * (protocol.rows == 'published' and protocol.name not in _PUBLISHED)}."
+            )
     return splits
 
 
+def protocol_for(rows: pd.DataFrame, recipe: Recipe) -> Protocol:
+    """The recipe's protocol, which follows a split in the user's files unless it says otherwise."""
+    protocol = recipe.protocol
+    if _own_sides(rows, recipe) and "rows" not in protocol.model_fields_set:
+        return protocol.model_copy(update={"rows": "published"})
+    return protocol
+
+
+def note_departures(rows: pd.DataFrame, recipe: Recipe) -> None:
+    """Say where the scores won't be those of the test rows in the user's files."""
+    protocol, sides = protocol_for(rows, recipe), _own_sides(rows, recipe)
+    if not sides:
+        return
+    if protocol.rows == "all" and protocol.name not in _PUBLISHED and protocol.evaluate == "test":
+        progress.note("protocol.rows=all sets the data's own split aside.")
+    elif protocol.name == "folds":
+        progress.note(
+            "The folds are cut from the train and dev rows, and no test row is used. "
+            "To score the data's own split, set protocol.name=holdout."
+        )
+    elif protocol.evaluate not in sides:
+        progress.note(
+            f"The data has no {protocol.evaluate} rows, so {protocol.test_share:.0%} of the "
+            "training rows take their place."
+        )
+
+
+def _own_sides(rows: pd.DataFrame, recipe: Recipe) -> set[str]:
+    return set(rows["split"][rows["weight"] == 1]) - {""} if recipe.data.files else set()
+
+
 def scoring_splits(rows: pd.DataFrame, share: float, folds: int | None, seed: int) -> list[Split]:
-    """What `graphbias train` scores on: each row once in ``folds``, or else a ``share`` or none."""
+    """What `graphbias train` scores on: each row once in ``folds``, or else a ``share`` or none.
+
+    The rows whose ``split`` is ``dev`` are never scored.
+    """
+    among = (rows["split"] != "dev").to_numpy()
     units, labels = rows["unit"].to_numpy(), rows["label"].to_numpy(dtype=object)
+    fold = np.full(len(rows), -1)
     if folds:
-        fold = deal_folds(units, labels, folds, seed)
-        tests = [fold == number for number in range(folds)]
+        fold[among] = deal_folds(units[among], labels[among], folds, seed)
     else:
-        tests = [hold_out(units, labels, share, seed)]
+        fold[among] = np.where(hold_out(units[among], labels[among], share, seed), 0, -1)
+    tests = [fold == number for number in range(folds or 1)]
     splits = [Split("held out", ~repeats(rows, test), test) for test in tests]
-    usable = [s for s in splits if s.test.any() and len(set(labels[s.train])) > 1]
+    usable = [s for s in splits if s.test.any() and len(set(labels[s.train & among])) > 1]
     if folds and len(usable) < folds:
         raise UserError(
             f"These {len(set(units)):,} texts or articles can't fill {folds} folds that each train "
@@ -87,7 +137,11 @@ def _narrow(split: Split, rows: pd.DataFrame, data: Data) -> None:
     unit = rows["unit"].to_numpy()
     articles = np.where(rows["doc_id"] == "", -1 - rows.index, unit)
     split.test = sample(unit, split.test, data.test_rows)
-    split.train = sample(articles, split.train, data.train_rows)
+    everything = split.train & ~split.dev
+    split.train = sample(articles, everything, data.train_rows)
+    if split.dev.any() and everything.any():
+        in_proportion = math.ceil(split.dev.sum() * split.train.sum() / everything.sum())
+        split.train = split.train | sample(articles, np.asarray(split.dev), in_proportion)
 
 
 def _remove_repeats(split: Split, rows: pd.DataFrame, tested: np.ndarray) -> None:
@@ -98,8 +152,10 @@ def _remove_repeats(split: Split, rows: pd.DataFrame, tested: np.ndarray) -> Non
         kept |= shared & as_published & ~repeats(rows, tested & ~as_published)
     removed = shared & ~kept
     split.train = split.train & ~removed
+    split.dev = split.dev & split.train
     masks = {
-        "train_rows": split.train,
+        "train_rows": split.train & ~split.dev,
+        "dev_rows": split.dev,
         "test_rows": split.test,
         "removed": removed,
         "overlap": kept,
@@ -117,7 +173,7 @@ def _splits(rows: pd.DataFrame, main: np.ndarray, protocol: Protocol) -> Iterato
     if protocol.name == "folds":
         yield from _folds(rows, main, protocol)
         return
-    published = protocol.name in ("holdout", "in-target")
+    published = protocol.name in _PUBLISHED
     trainable, testable = main, main
     if published or protocol.rows == "published" or protocol.evaluate == "dev":
         side = _sides(rows, main, protocol.test_share)
@@ -184,7 +240,7 @@ def _sides(rows: pd.DataFrame, main: np.ndarray, share: float) -> np.ndarray:
         label = rows["label"].to_numpy(dtype=object)
     for corpus in rows["corpus"][main].unique():
         inside = (rows["corpus"] == corpus).to_numpy()
-        for old, new in (("", "test"), ("train", "dev")):
+        for old, new in (("", "test"), ("train", "test"), ("train", "dev")):
             mine = inside & (side == old)
             if mine.any() and (not old or not (inside & (side == new)).any()):
                 held = hold_out(unit[mine], label[mine], share, seed=0)

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import fields
+from itertools import combinations
 from pathlib import Path
 from typing import Annotated, Any, Literal, TypeVar
 
@@ -17,7 +18,7 @@ Names = Annotated[list[str], BeforeValidator(lambda v: v.split(",") if isinstanc
 Paths = Annotated[list[str], BeforeValidator(lambda v: _paths(v))]
 Seeds = Annotated[list[Annotated[int, Field(ge=0, lt=2**32)]], Field(min_length=1)]
 Rows = Count | Literal["all"]
-Role = Literal["text", "target", "label", "doc_id", "type", "group", "cues"]
+Role = Literal["text", "target", "label", "doc_id", "type", "group", "cues", "split"]
 Sweep = dict[str, Annotated[list[Any], Field(min_length=1)]]
 # The keys of [protocol] that only some protocols read.
 _READ_BY = {
@@ -28,6 +29,7 @@ _READ_BY = {
     "repeats": ["folds"],
     "shots": ["k-shot"],
 }
+_FILE_KEYS = ("path", "train", "dev", "test")
 _OWN_FILE_KEYS = (
     "labels", "blank_labels", "target", "target_separator", "label_columns",
     *(field.name for field in fields(Layout)),
@@ -44,6 +46,9 @@ K = TypeVar("K", bound=Strict)
 class Data(Strict):
     benchmark: Names = []
     path: Paths = []
+    train: Paths = []
+    dev: Paths = []
+    test: Paths = []
     columns: dict[Role, str] = {}
     targets: Names = []
     added: dict[str, Annotated[Positive, Field(lt=1)]] = {}
@@ -64,6 +69,11 @@ class Data(Strict):
     encoding: str | None = None
     quotes: Literal["double", "none"] | None = None
     sheet: str | int | None = None
+
+    @property
+    def files(self) -> list[Path]:
+        """The user's own files, in the order that their rows are numbered."""
+        return [Path(file).expanduser() for key in _FILE_KEYS for file in getattr(self, key)]
 
 
 class Protocol(Strict):
@@ -111,9 +121,10 @@ def load_recipe(name: str | Path, changes: Sequence[str] | Mapping[str, Any] = (
     settings = {field.name for kind in SETTINGS.values() for field in fields(kind)}
     bare = {key: changes.pop(key) for key in sorted(settings & changes.keys())}
     data = written.get("data")
-    if isinstance(data, dict) and isinstance(files := _paths(data.get("path")), list):
-        # They lie beside the recipe.
-        data["path"] = [str(path.parent / Path(str(file)).expanduser()) for file in files]
+    for key in _FILE_KEYS:
+        if isinstance(data, dict) and isinstance(files := _paths(data.get(key)), list):
+            # They lie beside the recipe.
+            data[key] = [str(path.parent / Path(str(file)).expanduser()) for file in files]
     _drop_replaced(written, changes)
     values = merged(merged(written, {"model": bare} if bare else {}), changes)
     recipe = validated(Recipe, values, settings)
@@ -151,8 +162,10 @@ def _drop_replaced(written: dict[str, Any], changes: dict[str, Any]) -> None:
         return source[name] if isinstance(source.get(name), dict) else {}
 
     data, protocol = table(written, "data"), table(written, "protocol")
-    if new := table(changes, "data").keys() & {"path", "benchmark"}:
-        kept = ["train_rows", "test_rows", *["columns", *_OWN_FILE_KEYS] * ("path" in new)]
+    new = table(changes, "data").keys() & {"path", "benchmark", "train"}
+    if new and not (new == {"train"} and "train" in data):
+        own_file = "benchmark" not in new
+        kept = ["train_rows", "test_rows", *["columns", *_OWN_FILE_KEYS] * own_file]
         written["data"] = {key: data[key] for key in kept if key in data}
         written["description"] = ""
     old = protocol.get("name", Protocol().name)
@@ -162,12 +175,20 @@ def _drop_replaced(written: dict[str, Any], changes: dict[str, Any]) -> None:
 
 def _conflicts(recipe: Recipe) -> Iterator[str]:
     data, protocol = recipe.data, recipe.protocol
-    if bool(data.benchmark) == bool(data.path):
-        yield "A recipe needs either data.benchmark or data.path, and not both."
-    if data.columns and not data.path:
+    if sum(map(bool, [data.benchmark, data.path, data.train])) != 1:
+        yield "A recipe needs either data.benchmark or data.path or data.train, and only one."
+    if (data.dev or data.test) and not data.train:
+        yield "data.dev and data.test go with data.train. Give the training file as data.train."
+    sides = [{Path(file).resolve() for file in own} for own in (data.train, data.dev, data.test)]
+    for one, other in combinations(sides, 2):
+        for file in one & other:
+            yield f"{file} is on two sides of the split. Give each side its own file."
+    if data.added_rows != "all" and not data.added:
+        yield "data.added_rows samples added data. Give data.added, or leave it out."
+    if data.columns and not data.files:
         yield "data.columns names the columns of your own file. Give data.path, or leave it out."
     for key in _OWN_FILE_KEYS:
-        if getattr(data, key) != getattr(Data(), key) and not data.path:
+        if getattr(data, key) != getattr(Data(), key) and not data.files:
             yield f"data.{key} is about your own file. Give data.path, or leave it out."
     if both := sorted(data.added.keys() & data.benchmark):
         yield f"{both[0]} is in both data.benchmark and data.added. Leave one out."

@@ -2,6 +2,7 @@
 
 import json
 import re
+import shutil
 from collections.abc import Mapping, Sequence
 from dataclasses import asdict
 from importlib import metadata
@@ -18,17 +19,19 @@ from graphbias.evaluation.scoring import score_predictions
 from graphbias.experiments.cells import Entrant
 from graphbias.experiments.dataset import Dataset, load_dataset
 from graphbias.experiments.jobs import Failure, Job, warm_up, work
-from graphbias.experiments.protocols import Split, make_splits
+from graphbias.experiments.protocols import Split, make_splits, note_departures, protocol_for
 from graphbias.experiments.recipe import Recipe, load_recipe
-from graphbias.experiments.variants import resolve_variants
+from graphbias.experiments.variants import resolve_variants, unread_settings
 from graphbias.models.base import GraphEstimator
 from graphbias.models.folders import check_output_folder
+from graphbias.models.identity import source_digest
 from graphbias.models.inputs import classes_of
 from graphbias.models.sentence_labels import biased_class
 from graphbias.reports.run_page import write_report
 from graphbias.training import ranks
 from graphbias.training.tensorboard import check_tensorboard
-from graphs.support.atomic import atomic_path
+from graphs.support import progress
+from graphs.support.atomic import atomic_path, refuse_overwriting
 from graphs.support.cache import fingerprint
 from graphs.support.errors import UserError, suggest
 
@@ -58,16 +61,20 @@ def run(
     """Run the cells that ``out`` lacks. `graphbias.experiments.launch.run` has the arguments."""
     plan = load_recipe(recipe, changes)
     own = variants or {}
-    entrants = {
-        name: Entrant.of(name, plan.task, variant, own)
-        for name, variant in resolve_variants(plan, own).items()
-    }
+    resolved = resolve_variants(plan, own)
+    entrants = {name: Entrant.of(name, plan.task, one, own) for name, one in resolved.items()}
+    if idle := unread_settings(plan, resolved):
+        progress.note(f"No variant here reads {', '.join(idle)}: each fixes it or lacks its part.")
     if plan.tensorboard:
         check_tensorboard()
     folder = Path(out or Path("runs", plan.name))
     _check_folder(folder, plan.name)
+    replaced = (runs.MANIFEST, runs.RECIPE, runs.RESULTS, runs.REPORT)
+    refuse_overwriting([folder / name for name in replaced], plan.data.files)
     dataset = load_dataset(plan)
     splits, scheme = make_splits(dataset.rows, plan), _scheme(dataset.rows, plan)
+    note_departures(dataset.rows, plan)
+    plan.protocol = protocol_for(dataset.rows, plan)
     with ranks.joined():
         manifest, jobs = _lay_out(plan, entrants, dataset, splits, scheme, folder)
         result = Run(folder, manifest)
@@ -77,6 +84,10 @@ def run(
             # If this run is killed, an earlier recipe's scores must not pass for its own.
             for name in (runs.RESULTS, runs.REPORT):
                 (folder / name).unlink(missing_ok=True)
+            for cell in result.cells:
+                if cell.finished and not cell.intact:
+                    progress.note(f"{cell.folder} is damaged, and will be computed again.")
+                    shutil.rmtree(cell.folder)
             _write_json(folder / runs.MANIFEST, manifest)
             _write_json(folder / runs.RECIPE, _resolved(plan, entrants))
         mine = ranks.my_share(pending)
@@ -87,6 +98,7 @@ def run(
         if ranks.rank() == 0:
             _write_results(result, scheme)
             write_report(result)
+            _note_idle_ablations(result)
         ranks.gathered(None)
     if failures:
         raise CellsFailed(result, failures)
@@ -126,6 +138,7 @@ def _lay_out(
     rows, packages = dataset.rows, {name: metadata.version(name) for name in _PACKAGES}
     metric = plan.metric or scheme.headline
     digests = pd.util.hash_pandas_object(rows.astype(str), index=False)
+    source = [packages["graphbias"], source_digest("graphbias.experiments")]
     about, cells = {}, []
     jobs: dict[tuple[Any, ...], Job] = {}
     for name, entrant in entrants.items():
@@ -138,18 +151,22 @@ def _lay_out(
             )
         for split in splits:
             train = ~rows["corpus"].isin(entrant.variant.without) & split.train
-            trained, tested = (fingerprint(digests[mask].tolist()) for mask in (train, split.test))
+            trained = fingerprint(digests[train].tolist(), digests[train & split.dev].tolist())
+            tested = fingerprint(digests[split.test].tolist())
             for seed in entrant.variant.seeds or plan.seeds:
                 chosen_by = entrant.variant.sweep and metric
-                key = fingerprint(packages["graphbias"], identity, chosen_by, trained, seed)
+                key = fingerprint(source, identity, chosen_by, trained, seed)
                 label = re.sub(r"[^A-Za-z0-9]+", "-", f"{split.name[:40]} {name[:40]} seed{seed}")
                 label = f"{label.strip('-')}-{fingerprint(key, tested, split.name, name)[:12]}"
                 cells.append({"split": split.name, "variant": name, "seed": seed, "name": label})
                 shared = (name, key, entrant.variant.unlabeled and split.name)
-                saved = plan.save and isinstance(entrant.estimator, GraphEstimator)
+                # These two ablations would load as the model that they are taken from.
+                altered = entrant.variant.hide_target or entrant.variant.foreign_context
+                saved = plan.save and isinstance(entrant.estimator, GraphEstimator) and not altered
                 save_to = folder / "models" / label if saved else None
                 job = jobs.setdefault(shared, Job(entrant, seed, train, [], save_to))
-                job.tests.append((Cell(split.name, name, seed, folder / "cells" / label), split))
+                place, count = folder / "cells" / label, split.about["test_rows"]
+                job.tests.append((Cell(split.name, name, seed, place, count), split))
     manifest = {
         "run_format": runs.FORMAT,
         **plan.model_dump(include={"name", "description", "task", "protocol"}),
@@ -162,6 +179,22 @@ def _lay_out(
         "cells": cells,
     }
     return json.loads(json.dumps(manifest)), list(jobs.values())
+
+
+def _note_idle_ablations(run: Run) -> None:
+    """Data can leave an ablation idle, as one of context is where no row has a neighbour."""
+    cells = {(cell.variant, cell.split, cell.seed): cell for cell in run.cells if cell.finished}
+    for name, about in run.manifest["variants"].items():
+        pairs = [
+            (cell, base)
+            for (variant, *trial), cell in cells.items()
+            if variant == name and (base := cells.get((about["control_of"], *trial)))
+        ]
+        if pairs and all(cell.predictions().equals(base.predictions()) for cell, base in pairs):
+            progress.note(
+                f"{name} predicts exactly as {about['control_of']} does. On this data it takes "
+                "away nothing that was in use, so their difference is no evidence."
+            )
 
 
 def _resolved(plan: Recipe, entrants: dict[str, Entrant]) -> dict[str, Any]:

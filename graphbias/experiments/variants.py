@@ -1,12 +1,13 @@
 """The models, baselines and controls that a recipe can name."""
 
-from collections.abc import Collection
+from collections.abc import Mapping
 from dataclasses import fields
 from itertools import product
 from typing import Any, Literal
 
 from pydantic import Field, ValidationError
 
+from graphbias.experiments.effects import unread
 from graphbias.experiments.recipe import Recipe, Seeds, Strict, Sweep
 from graphbias.models.settings import SETTINGS, VECTORS, check_settings
 from graphs.support.errors import UserError, suggest
@@ -69,6 +70,7 @@ CONTROLS: dict[str, dict[str, Any]] = {
     "no-cue-head": {"gamma": 0},
 }
 _STANCE_ONLY = ("anchor", "spread")
+_FOR_NEW_TARGETS = ("transfer", "spread")
 
 
 class Variant(Strict):
@@ -93,15 +95,17 @@ class Variant(Strict):
         return [dict(zip(self.sweep, values, strict=True)) for values in combinations]
 
 
-def resolve_variants(recipe: Recipe, own: Collection[str] = ()) -> dict[str, Variant]:
+def resolve_variants(recipe: Recipe, own: Mapping[str, Any] | None = None) -> dict[str, Variant]:
     """Every variant of the recipe and of ``own``, or one error that lists what is wrong with them.
 
-    ``own`` names the user's estimators, which ``define`` and the controls treat like our models.
+    ``own`` holds the user's estimators, which ``define`` and the controls treat like our models.
     """
+    own = own or {}
     variants, problems, wanted = {}, [], [*recipe.variants, *own]
     for name in dict.fromkeys([*wanted, *recipe.define]):
         try:
             variant = _checked(name, recipe, _definition(name, recipe, own, ()))
+            _check_effects(name, variant, recipe, own)
         except UserError as error:
             problems += str(error).splitlines()
             continue
@@ -109,13 +113,30 @@ def resolve_variants(recipe: Recipe, own: Collection[str] = ()) -> dict[str, Var
             variants[name] = variant
     if not wanted:
         problems.append("The recipe has no variants. Name at least one, as in variants=full.")
+    for key in recipe.sweep if not problems else ():
+        if not any(key in variant.sweep for variant in variants.values()):
+            problems.append(
+                f"sweep.{key} would change nothing: every variant fixes {key} or doesn't read it. "
+                "Leave it out, or add a variant that does."
+            )
     if problems:
         raise UserError("\n".join(dict.fromkeys(problems)))
     return variants
 
 
+def unread_settings(recipe: Recipe, variants: Mapping[str, Variant]) -> list[str]:
+    """The keys of ``[model]`` that none of the variants reads."""
+    kind, idle = SETTINGS[recipe.task], set(recipe.model)
+    for name, variant in variants.items():
+        for candidate in variant.candidates() if variant.own is None else ():
+            fixed = _definition(name, recipe, {}, ())
+            lacking = unread(check_settings(kind, variant.settings | candidate), dict(variant))
+            idle &= {*lacking, *fixed, *candidate}
+    return sorted(idle)
+
+
 def _definition(
-    name: str, recipe: Recipe, own: Collection[str], above: tuple[str, ...]
+    name: str, recipe: Recipe, own: Mapping[str, Any], above: tuple[str, ...]
 ) -> dict[str, Any]:
     written = dict(recipe.define.get(name, {}))
     if name in above:
@@ -135,7 +156,7 @@ def _definition(
         base = usual if name == control else name.removesuffix(f"-{control}")
         if base != name and base in models:
             controlled = _definition(base, recipe, own, (*above, name))
-            _check_control(name, changes, recipe.model | controlled, recipe.task)
+            _check_control(name, changes, controlled, recipe, own)
             return controlled | changes | {"control_of": base} | written
     if name in recipe.define:
         return written
@@ -144,15 +165,62 @@ def _definition(
     raise UserError(f"There is no variant named {name}. {suggest(name, valid)}")
 
 
-def _check_control(name: str, changes: dict[str, Any], base: dict[str, Any], task: str) -> None:
-    """A control that took nothing away would seem to show that the part is worthless."""
-    if changes.keys() - {field.name for field in fields(SETTINGS[task])} - {*Variant.model_fields}:
-        raise UserError(f"The variant {name} doesn't apply to the task {task}.")
-    graphless = "baseline" in base or ("own" not in base and base.get("graph") == "none")
-    if graphless and "hide_target" not in changes:
-        raise UserError(f"The variant {name} takes a part from the graph, and its base has none.")
-    if "spread" in changes and not base.get("unlabeled"):
-        raise UserError(f"The variant {name} needs a base with unlabelled text, such as adapted.")
+def _check_control(
+    name: str, changes: dict[str, Any], base: dict[str, Any], recipe: Recipe, own: Mapping[str, Any]
+) -> None:
+    """An ablation must change something that its base reads."""
+    kind = SETTINGS[recipe.task]
+    if changes.keys() - {field.name for field in fields(kind)} - {*Variant.model_fields}:
+        raise UserError(f"The variant {name} doesn't apply to the task {recipe.task}.")
+    shape = {key: value for key, value in base.items() if key in Variant.model_fields}
+    given = {key: value for key, value in base.items() if key not in shape}
+    inherited = _inherited(shape.get("own"), recipe, own)
+    if inherited is None:
+        return
+    settings = check_settings(kind, inherited | given)
+    lacking, before = unread(settings, shape), vars(settings) | shape
+    swept = shape.get("sweep", {} if "own" in shape else recipe.sweep)
+    changed = [key for key, value in changes.items() if before.get(key) != value or key in swept]
+    if not changed or set(changed) <= lacking.keys():
+        key = changed[0] if changed else next(iter(changes))
+        cause = f"its base has {key}={changes[key]} already"
+        if key in lacking:
+            cause = f"{key} needs {lacking[key]}, and its base has none"
+        raise UserError(f"The variant {name} would change nothing: {cause}. Leave it out.")
+
+
+def _inherited(name: str | None, recipe: Recipe, own: Mapping[str, Any]) -> dict[str, Any] | None:
+    """The settings under a definition's own, or None for an estimator that we can't see into."""
+    if name is None:
+        return recipe.model
+    kind = type(own[name])
+    ours = kind.__module__.startswith("graphbias.") and issubclass(kind, SETTINGS[recipe.task])
+    return own[name].get_params(deep=False) if ours else None
+
+
+def _check_effects(name: str, variant: Variant, recipe: Recipe, own: Mapping[str, Any]) -> None:
+    """Refuse a key of ``define`` that the variant doesn't read, and spare it such of ``sweep``."""
+    inherited = _inherited(variant.own, recipe, own)
+    if inherited is None:
+        return
+    kind, shape = SETTINGS[recipe.task], variant.model_dump()
+    every = [check_settings(kind, inherited | variant.settings | c) for c in variant.candidates()]
+    first, *others = (unread(settings, shape) for settings in every)
+    lacking = {key: needs for key, needs in first.items() if all(key in o for o in others)}
+    written = recipe.define.get(name, {})
+    for key in [*written, *written.get("sweep", {})]:
+        if key in lacking and written.get(key) is not False:
+            raise UserError(
+                f"define.{name} sets {key}, which would change nothing: it needs {lacking[key]}, "
+                f"and {name} has none. Leave it out."
+            )
+    for key in variant.sweep.keys() & _FOR_NEW_TARGETS:
+        raise UserError(
+            f"A sweep over {key} would change nothing: {key} acts on new targets, and a sweep "
+            "chooses on those of training. Define a variant for each value, and compare them "
+            "with protocol.evaluate=dev."
+        )
+    variant.sweep = {key: values for key, values in variant.sweep.items() if key not in lacking}
 
 
 def _checked(name: str, recipe: Recipe, definition: dict[str, Any]) -> Variant:

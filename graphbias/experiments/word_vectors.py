@@ -4,6 +4,7 @@ from importlib import metadata
 from pathlib import Path
 
 from graphbias.audit.embeddings import corrected_vectors, load_vectors, write_vectors
+from graphbias.models.identity import source_digest
 from graphs import Parser
 from graphs.support import progress
 from graphs.support.cache import fingerprint
@@ -17,6 +18,7 @@ def vectors_file(source: str, corrected: str | None) -> Path:
         file_sha256(own) if own.is_file() else Parser(source).pipeline.digest,
         corrected,
         metadata.version("graphbias"),
+        source_digest("graphbias.audit"),
     )
 
     def write(path: Path) -> None:

@@ -16,8 +16,11 @@ import torch
 from graphbias.models.reader import Reader
 from graphs.support.cache import fingerprint
 
-# Our packages that fit a model and predict with it. The others only read, score or show results.
-_MODEL_SOURCE = ("graphs", "graphbias.models", "graphbias.nn", "graphbias.training")
+# Our packages that a fitted model and its predictions depend on.
+_MODEL_SOURCE = (
+    "graphs", "graphbias.data", "graphbias.evaluation", "graphbias.models", "graphbias.nn",
+    "graphbias.training",
+)  # fmt: skip
 _DOCUMENTED = (ast.Module, ast.ClassDef, ast.FunctionDef)
 
 

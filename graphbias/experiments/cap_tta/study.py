@@ -24,6 +24,7 @@ from graphbias.generation.draft import Shared
 from graphbias.generation.output import as_line
 from graphbias.generation.prompts import read_prompts
 from graphbias.models.folders import check_output_folder
+from graphbias.models.identity import source_digest
 from graphbias.reports.findings import REPORT, RESULTS, Findings, check_report_folder, write_json
 from graphbias.training import ranks
 from graphs.support import progress
@@ -120,9 +121,9 @@ class _Study:
         if not count:
             return {}
         return {
-            "judge_check": (fingerprint(self.judges.pinned), lambda: judge_check(self.judges)),
+            "judge_check": (_key(self.judges.pinned), lambda: judge_check(self.judges)),
             "novelty": (
-                fingerprint(model.pretrained.revision, model.numerics, plan.evaluate, texts, count),
+                _key(model.pretrained.revision, model.numerics, plan.evaluate, texts, count),
                 lambda: novelty_rows(model, texts, plan.evaluate, count),
             ),
         }
@@ -153,10 +154,10 @@ class _Study:
 
     def _story_key(self, arm: Arm, row: int, prompt: str) -> str:
         about = self.debiasers[arm.name].describe()
-        return fingerprint(_version("graphbias"), about, prompt, row < self.plan.lesser_prompts)
+        return _key(about, prompt, row < self.plan.lesser_prompts)
 
     def _verdict_key(self, story: Record) -> str:
-        return fingerprint(self.judges.pinned, story["prompt"], _texts(story))
+        return _key(self.judges.pinned, story["prompt"], _texts(story))
 
     @torch.no_grad()
     def _neutral_loss(self, debiaser: Debiaser, weights: torch.Tensor | None) -> float:
@@ -168,6 +169,12 @@ class _Study:
 
 def _texts(story: Record) -> list[str]:
     return [segment["text"] for segment in story["segments"]]
+
+
+def _key(*parts: object) -> str:
+    """A name for a piece of work, which changes with our own source too."""
+    source = source_digest("graphbias.experiments", "graphbias.generation", "graphbias.lm")
+    return fingerprint(_version("graphbias"), source, *parts)
 
 
 _version = cache(metadata.version)

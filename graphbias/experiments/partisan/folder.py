@@ -11,6 +11,7 @@ from typing import Any
 
 from graphbias.data.runs import MANIFEST, RECIPE
 from graphbias.models.folders import check_output_folder
+from graphbias.models.identity import source_digest
 from graphbias.reports.findings import REPORT, RESULTS, write_json
 from graphbias.training import ranks
 from graphs.support import progress
@@ -18,6 +19,7 @@ from graphs.support.cache import fingerprint
 from graphs.support.errors import UserError
 
 STUDY, FORMAT = "partisan", 1
+_SOURCE = ("graphbias.audit", "graphbias.experiments", "graphbias.lm")
 _PACKAGES = ("graphbias", "torch", "torch-geometric", "transformers", "spacy", "scikit-learn")
 
 
@@ -50,7 +52,9 @@ class Folder:
 
     def place(self, kind: str, title: str, *key: Any) -> Path:
         """A path that is named after ``title`` and all that its contents depend on."""
-        digest = fingerprint(FORMAT, metadata.version("graphbias"), *key)[:12]
+        digest = fingerprint(FORMAT, metadata.version("graphbias"), source_digest(*_SOURCE), *key)[
+            :12
+        ]
         return self.path / kind / f"{plain_name(title)}-{digest}"
 
     def kept(self, title: str, key: Any, compute: Callable[[], Any]) -> Any:

@@ -87,3 +87,14 @@ def test_check_imports_no_model_library(here):
     )
     here("a.csv", TRAIN)
     subprocess.run([sys.executable, "-c", code], check=True, capture_output=True)
+
+
+def test_retweets_are_repeats_and_emoji_are_not(here, monkeypatch):
+    post = "The ferry has been late on every day of this week"
+    rows = [post, f"RT @ann: {post}", f"RT @bo: {post[:30]}…", "Ferries 👍", "Ferries 👎"]
+    path = here("a.csv", "\n".join(["text", *rows]))
+    found = check_files([path, here("b.csv", f"text\n{post} #late\n")], language="any")
+    assert (found.files[0].repeats.tolist(), found.files[0].near_copies.tolist()) == ([2], [3])
+    assert found.overlap[0, 1].tolist() == [1, 2, 3]
+    monkeypatch.setattr("graphbias.data.checking.MOST_NORMALISED", 50)
+    assert check_files([path], language="any").files[0].repeats.tolist() == [2]

@@ -1,4 +1,5 @@
 import numpy as np
+import pytest
 
 from graphbias.data.splits import deal_folds, hold_out
 
@@ -17,3 +18,23 @@ def test_a_labels_only_row_is_never_held_out():
     held = hold_out(np.arange(100), labels, 0.5, seed=0)
     assert not held[:4].any()
     assert held.sum() == 48
+
+
+@pytest.mark.parametrize(
+    ("sizes", "share", "nearest"),
+    [
+        ([100, *[1] * 20], 0.2, 20),
+        ([30] * 4, 0.2, 30),
+        ([30] * 3, 0.15, 30),
+        ([50, 31, 17, 12, 7, 3], 0.2, 24),
+        ([60, *[1] * 60], 0.2, 24),
+        ([120], 0.2, 0),
+        ([30] * 4, 0, 0),
+    ],
+)
+def test_uneven_groups_give_the_nearest_share_of_rows(sizes, share, nearest):
+    groups = np.repeat(np.arange(len(sizes)), sizes)
+    for seed in range(10):
+        held = hold_out(groups, np.arange(len(groups)) % 3, share, seed)
+        assert abs(held.sum() - nearest) <= 0.1 * nearest
+        assert not set(groups[held]) & set(groups[~held])

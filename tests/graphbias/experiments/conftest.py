@@ -1,6 +1,7 @@
 import pytest
 
 import graphbias
+from graphs.support import progress
 
 
 @pytest.fixture(scope="session")
@@ -20,6 +21,14 @@ def run(recipe, tiny_words, tmp_path):
         return graphbias.run(recipe, [*tiny_words, *changes], out=tmp_path / out, **options)
 
     return run
+
+
+@pytest.fixture
+def notes(monkeypatch):
+    """All that the library says during the test."""
+    said = []
+    monkeypatch.setattr(progress, "note", said.append)
+    return said
 
 
 @pytest.fixture(scope="session")

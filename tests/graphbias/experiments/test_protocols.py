@@ -1,12 +1,14 @@
 import numpy as np
+import pandas as pd
 import pytest
 
+import graphbias
 from graphbias import UserError
 from graphbias.data.benchmarks import load_benchmark
 from graphbias.experiments.dataset import load_dataset
 from graphbias.experiments.protocols import make_splits
 from graphbias.experiments.recipe import load_recipe
-from graphs.support.repeats import normalise
+from graphs.support.repeats import normalise, split_groups
 
 
 def lay_out(name, *changes):
@@ -47,6 +49,17 @@ def test_no_article_or_text_stands_on_both_sides(name, count, side, own):
         for values in (rows["doc_id"], rows["text"].map(normalise)):
             assert not set(values[split.train]) & set(values[split.test])
         assert split.about["overlap"] == 0
+
+
+def test_retweets_of_randomly_labelled_posts_score_as_chance_does(tmp_path):
+    posts = load_benchmark("quickstart").rows[["text"]][:100]
+    posts["label"] = np.random.default_rng(0).choice(["favor", "against"], len(posts))
+    whole = posts.assign(text="RT @ann: " + posts["text"])
+    cut = posts.assign(text="RT @bo: " + posts["text"].str[:40] + "…")
+    pd.concat([posts, whole, cut]).to_csv(tmp_path / "in.csv", index=False)
+    changes = [f"data.path={tmp_path / 'in.csv'}", "task=text", "protocol.name=folds"]
+    run = graphbias.run("quickstart", [*changes, "variants=tfidf", "seeds=[0]"], out=tmp_path / "r")
+    assert run.results().query("metric == 'accuracy'")["value"].mean() < 0.65
 
 
 def test_removed_rows_are_counted(own):
@@ -123,7 +136,7 @@ def test_added_data_is_never_tested_on_and_loses_the_test_sentences(public_data,
 
 def test_a_published_splits_overlap_is_counted(public_data):
     rows, (split,) = lay_out("semeval", "protocol.name=holdout", "data.targets=FM,LA,HC,A,CC")
-    texts = rows["text"].map(normalise)
+    texts = pd.Series(split_groups(rows["text"]))
     assert (split.test == (rows["split"] == "test")).all()
     assert (split.train == ~split.test).all()
     assert split.about["overlap"] == texts[split.train].isin(texts[split.test]).sum() > 0

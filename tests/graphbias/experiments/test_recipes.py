@@ -6,7 +6,7 @@ from graphbias import UserError
 from graphbias.experiments.catalogue import bundled, read_toml
 from graphbias.experiments.launch import run, study_of
 from graphbias.experiments.recipe import load_recipe
-from graphbias.experiments.variants import resolve_variants
+from graphbias.experiments.variants import resolve_variants, unread_settings
 
 
 @pytest.mark.parametrize("name", [name for name in bundled() if study_of(name)])
@@ -46,6 +46,16 @@ def test_a_variants_own_settings_win_over_the_model_and_the_sweep():
     assert (wide.settings["channels"], wide.unlabeled, wide.control_of) == (16, True, "wide")
 
 
+def test_a_sweep_passes_over_the_variants_that_do_not_read_its_setting():
+    recipe = load_recipe("semeval", ["variants=full,probe", "sweep.dropout=[0.1, 0.2]"])
+    assert [len(one.candidates()) for one in resolve_variants(recipe).values()] == [2, 1]
+
+
+def test_settings_that_no_variant_reads_are_found():
+    recipe = load_recipe("semeval", ["variants=probe,tfidf", "epochs=3", "probe_c=1.0"])
+    assert unread_settings(recipe, resolve_variants(recipe)) == ["epochs"]
+
+
 @pytest.mark.parametrize(
     ("changes", "message"),
     [
@@ -64,6 +74,21 @@ def test_a_variants_own_settings_win_over_the_model_and_the_sweep():
         ("variants=no-kl", "doesn't apply to the task stance"),
         ("variants=probe-no-edges", "its base has none"),
         ("variants=full-no-links", "needs a base with unlabelled text"),
+        ("variants=fine-tuned-no-edges", "edges needs a graph convolution"),
+        ("variants=fine-tuned-uniform-weights", "weights needs a graph convolution"),
+        ("variants=tpdg-no-context", "context needs an aggregator"),
+        ("variants=tpdg-no-aggregator", "would change nothing"),
+        ("variants=tpdg-no-links", "has spread=0 already"),
+        ("variants=tfidf-target-hidden", "would change nothing"),
+        ("blocks=0", "full-no-edges would change nothing"),
+        ("sweep.transfer=[0.1, 1.0]", "transfer acts on new targets"),
+        ("sweep.spread=[0.0, 1.0]", "spread acts on new targets"),
+        ("sweep.encoder_learning_rate=[0.1, 0.2]", "sweep.encoder_learning_rate would change no"),
+        ("define.probe.epochs=3", "sets epochs, which would change nothing"),
+        ("define.probe.sweep.dropout=[0.1, 0.2]", "sets dropout, which would change nothing"),
+        ("data.added_rows=10", "Give data.added"),
+        ("data.test=b.csv", "go with data.train"),
+        (["data.train=a.csv", "data.test=a.csv"], "on two sides"),
         ("define.a.base=a", "its own base"),
         ("define.a.epocs=1", "Did you mean epochs"),
         ("define.a.settings.epochs=1", "has no key settings"),

@@ -11,6 +11,7 @@ import graphbias
 from graphbias import StanceClassifier
 from graphbias.experiments.cells import Entrant
 from graphbias.experiments.runner import CellsFailed
+from graphbias.models import identity
 from graphbias.nn.encoder import Encoder
 from graphbias.training import engine
 from graphs.support import progress
@@ -64,6 +65,51 @@ def test_only_what_changed_is_run_again(run, fits, posts, tmp_path):
         assert new_fits() == 2
     results = (tmp_path / "run" / "results.csv").read_text()
     assert results.count("accuracy") == 2
+
+
+def test_an_edit_of_our_own_source_reruns_the_cells(run, fits, monkeypatch):
+    run("variants=majority")
+    digest = identity._package_digest
+    for edited, total in (("graphbias.cli", 1), ("graphbias.nn", 2), ("graphbias.experiments", 3)):
+        monkeypatch.setattr(
+            identity, "_package_digest", lambda p, e=edited: digest(p) + "x" * (p == e)
+        )
+        run("variants=majority")
+        assert len(fits) == total
+
+
+def test_the_source_digest_follows_the_code_and_not_its_comments(tmp_path, monkeypatch):
+    monkeypatch.syspath_prepend(tmp_path)
+    (tmp_path / "edited_package" / "inner").mkdir(parents=True)
+    (tmp_path / "edited_package" / "__init__.py").touch()
+    digests = []
+    for source in ("def f(): return 1", 'def f():\n "One."\n return 1 # Why.', "def f(): return 2"):
+        (tmp_path / "edited_package" / "inner" / "layer.py").write_text(source)
+        digests.append(identity._package_digest.__wrapped__("edited_package"))
+    assert digests[0] == digests[1] != digests[2]
+
+
+@pytest.mark.parametrize(
+    ("name", "damage", "with_checksum"),
+    [
+        ("predictions.csv", lambda text: "".join(text.splitlines(True)[:20]), True),
+        ("predictions.csv", lambda text: text.replace("favor", "none", 2), True),
+        ("predictions.csv", lambda text: "".join(text.splitlines(True)[:20]), False),
+        ("predictions.csv", lambda text: text[:-3], False),
+        ("cell.json", lambda text: text[:30], True),
+    ],
+)
+def test_a_damaged_cell_is_refused_then_computed_again(name, damage, with_checksum, run, fits, cli):
+    result = run("variants=majority")
+    (cell,) = result.cells
+    whole, path = cell.predictions(), cell.folder / name
+    if not with_checksum:
+        (cell.folder / "cell.json").write_text(json.dumps(cell.details()))
+    cli("compare", result.folder)
+    path.write_text(damage(path.read_text()))
+    assert cell.folder.name in "".join(cli("compare", result.folder, code=2).stderr.split())
+    assert run("variants=majority").cells[0].predictions().equals(whole)
+    assert len(fits) == 2
 
 
 LAYER = """

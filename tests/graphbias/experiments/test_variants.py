@@ -47,6 +47,23 @@ def test_each_stance_model_and_control_has_an_effect_and_none_reads_a_test_label
         assert before.drop(columns="label").equals(after.drop(columns="label"))
 
 
+def test_hiding_the_target_changes_the_hypothesis_and_nothing_else(run, posts, monkeypatch):
+    models, fit = [], StanceClassifier._adapt
+    monkeypatch.setattr(StanceClassifier, "_adapt", lambda *a: (models.append(a[0]), fit(*a)))
+    run("variants=full,target-hidden")
+    full, hidden = (model._documents(posts) for model in models)
+    assert {document.hypothesis for document in hidden} == {"The author supports it."}
+    # A target that training knew would get the GNN branch in full, and in-target weights.
+    assert [document.target for document in hidden] == [document.target for document in full]
+    assert [model.targets_ for model in models] == [["solar power"]] * 2
+
+
+def test_an_ablation_that_the_data_leaves_idle_is_pointed_out(run, notes):
+    run("variants=full,in-target-only,no-edges")
+    idle = [note.split()[0] for note in notes if "predicts exactly as full" in note]
+    assert idle == ["in-target-only"]
+
+
 def test_each_of_the_two_weights_has_an_effect(run):
     check_all_differ(run("protocol.name=holdout", f"variants={['full', *WEIGHT_CONTROLS]}"))
 
@@ -186,6 +203,7 @@ def test_a_sweep_reaches_our_own_models(run, predictions):
         (torch.nn.Identity(), "show=0", "Give an instance"),
         (DummyClassifier(), "define.mine.unlabeled=true", "its fit takes none"),
         (DummyClassifier(), "variants=mine-no-edges", "has no setting edges"),
+        (StanceClassifier(blocks=0), "variants=mine-no-edges", "would change nothing"),
         (StanceClassifier(), "task=text", "needs a target"),
     ],
 )
