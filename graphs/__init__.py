@@ -2,11 +2,20 @@
 
 from typing import TYPE_CHECKING
 
-from graphs.schema import CONTEXT, DEPENDENCY, PART_OF, RELATIONS, Direction, relation_name
+from graphs.schema import (
+    CONTEXT,
+    DEPENDENCY,
+    PART_OF,
+    RELATIONS,
+    REV_PART_OF,
+    Direction,
+    relation_name,
+)
 from graphs.support.lazy import lazy_exports
 
 if TYPE_CHECKING:
     from graphs.builder import DocumentGraphBuilder
+    from graphs.document_graph import DocumentGraph
     from graphs.export import to_networkx
     from graphs.parse import Parse
     from graphs.parsing import Parser
@@ -19,7 +28,9 @@ __all__ = [
     "DEPENDENCY",
     "PART_OF",
     "RELATIONS",
+    "REV_PART_OF",
     "Direction",
+    "DocumentGraph",
     "DocumentGraphBuilder",
     "Parse",
     "Parser",
@@ -34,6 +45,7 @@ __all__ = [
 __getattr__ = lazy_exports(
     __name__,
     {
+        "DocumentGraph": "graphs.document_graph",
         "DocumentGraphBuilder": "graphs.builder",
         "Parse": "graphs.parse",
         "Parser": "graphs.parsing",

@@ -7,17 +7,19 @@ from typing import Any
 import numpy as np
 import torch
 from torch_geometric.data import HeteroData
-from torch_geometric.data.storage import BaseStorage, EdgeStorage, NodeStorage
+from torch_geometric.data.storage import BaseStorage, EdgeStorage
 
 from graphs.corpus import Corpus, positions_in, starts_of
+from graphs.document_graph import Dependencies, DocumentGraph, NodeList, Nodes
 from graphs.parse import END, HEAD, RELATION, SENTENCE, START
-from graphs.schema import CONTEXT, DEPENDENCY, PART_OF, Direction, relation_id
+from graphs.schema import CONTEXT, DEPENDENCY, PART_OF, REV_PART_OF, Direction, relation_id
 
 Attributes = Iterator[dict[str, Any]]
 
 
 def assemble(
     corpus: Corpus,
+    targets: list[str],
     vocab_id: np.ndarray,
     weights: np.ndarray | None,
     vectors: np.ndarray | None,
@@ -36,14 +38,15 @@ def assemble(
     # An edge weighs the sum of its two ends.
     ends = np.full((2, len(position)), 0.5, np.float32) if weights is None else weights
     weights = 2 * ends if weights is None else weights
-    words = {
+    words: dict[str, Any] = {
         "num_nodes": counts.tolist(),
-        "text": corpus.words,
+        "text": map(NodeList, corpus.words),
         "vocab_id": _split(vocab_id, counts),
         "span": _split(corpus.table[:, START : END + 1], counts),
         "in_target": _split(weights[0], counts),
         "cross_target": _split(weights[1], counts),
     }
+    words |= {name: map(NodeList, column) for name, column in corpus.columns.items()}
     if vectors is not None:
         table = torch.from_numpy(vectors)
         words["x"] = [table[forms] for forms in _split(corpus.form, counts)]
@@ -52,12 +55,14 @@ def assemble(
         "span": _split(corpus.sentence_spans, corpus.sentence_counts),
         "position": _split(positions_in(corpus.sentence_counts), corpus.sentence_counts),
     }
-    part_of = {"edge_index": _split(np.stack([position, corpus.table[:, SENTENCE]]), counts, 1)}
+    part_of = (position, corpus.table[:, SENTENCE])
     stores = (
+        {"target_text": targets},
         words,
         sentences,
         _dependencies(corpus, position, ends),
-        part_of,
+        {"edge_index": _split(np.stack(part_of), counts, 1)},
+        {"edge_index": _split(np.stack(part_of[::-1]), counts, 1)},
         _context(corpus.sentence_counts, *context),
     )
     return list(map(_graph, *map(_by_document, stores)))
@@ -121,15 +126,23 @@ def _by_document(columns: dict[str, Any]) -> Attributes:
     return (dict(zip(names, row, strict=False)) for row in zip(*columns.values(), strict=True))
 
 
-def _graph(word: dict, sentence: dict, dependency: dict, part_of: dict, context: dict) -> Any:
-    """What ``HeteroData.from_dict`` makes, without its checks on every attribute.
+def _graph(
+    whole: dict,
+    word: dict,
+    sentence: dict,
+    dependency: dict,
+    part_of: dict,
+    rev_part_of: dict,
+    context: dict,
+) -> Any:
+    """What ``DocumentGraph.from_dict`` makes, without its checks on every attribute.
 
     Those cost more than all the rest of a build from the cache. A test holds the two equal.
     """
-    graph = HeteroData.__new__(HeteroData)
+    graph = DocumentGraph.__new__(DocumentGraph)
     parent = weakref.ref(graph)
     shared = BaseStorage.__new__(BaseStorage)
-    shared.__dict__.update(_mapping={}, _parent=parent)
+    shared.__dict__.update(_mapping=whole, _parent=parent)
 
     def store(kind: Any, key: Any, attributes: dict) -> Any:
         made = kind.__new__(kind)
@@ -141,13 +154,14 @@ def _graph(word: dict, sentence: dict, dependency: dict, part_of: dict, context:
         _edge_attr_cls=_EMPTY["_edge_attr_cls"],
         _global_store=shared,
         _node_store_dict={
-            "word": store(NodeStorage, "word", word),
-            "sentence": store(NodeStorage, "sentence", sentence),
+            "word": store(Nodes, "word", word),
+            "sentence": store(Nodes, "sentence", sentence),
         },
         _edge_store_dict={
-            DEPENDENCY: store(EdgeStorage, DEPENDENCY, dependency),
+            DEPENDENCY: store(Dependencies, DEPENDENCY, dependency),
             PART_OF: store(EdgeStorage, PART_OF, part_of),
             CONTEXT: store(EdgeStorage, CONTEXT, context),
+            REV_PART_OF: store(EdgeStorage, REV_PART_OF, rev_part_of),
         },
     )
     return graph

@@ -17,7 +17,19 @@ from graphs.parsing import Parser
 from graphs.saving import load_builder, save_builder
 from graphs.stance import LabelCounts
 from graphs.statistics import WordStatistics
+from graphs.support import progress
 from graphs.support.errors import UserError, suggest
+from graphs.support.repeats import linked_groups
+from graphs.token_columns import checked_columns
+from graphs.transforming import (
+    Transform,
+    apply_transforms,
+    as_transforms,
+    described,
+    needed_columns,
+    restored,
+)
+from graphs.vocabulary import TextCounts
 
 if TYPE_CHECKING:
     from spacy.language import Language
@@ -45,8 +57,11 @@ class DocumentGraphBuilder:
         favor, against: the labels with those meanings, if they are not spelled so.
         folds, seed: how ``fit_transform`` divides the rows.
         vectors: whether words get ``x`` when the pipeline has word vectors.
-        min_texts: above 1, only words of letters and targets that stand in so many different texts
-            are kept. That leaves handles, addresses and rare words out of a builder to be shared.
+        min_texts: a word or target is kept if it stands in so many different texts, and the rest
+            count as unseen. Addresses, links, handles and phone numbers are never kept.
+        transforms: PyG transforms, or functions from graph to graph, applied in order to every
+            graph. One asks for token columns with an attribute, as in ``needs = ("lemma",)``.
+        token_columns: further columns to put on the words: ``lemma``, ``pos`` or ``entity``.
     """
 
     def __init__(
@@ -62,7 +77,9 @@ class DocumentGraphBuilder:
         folds: int = 5,
         seed: int = 0,
         vectors: bool = True,
-        min_texts: int = 1,
+        min_texts: int = 5,
+        transforms: Iterable[Transform | str] | None = (),
+        token_columns: Iterable[str] = (),
     ) -> None:
         self.parser = parser if isinstance(parser, Parser) else Parser(parser)
         self.context = context
@@ -75,6 +92,8 @@ class DocumentGraphBuilder:
         self.seed = seed
         self.vectors = vectors
         self.min_texts = min_texts
+        self.transforms = as_transforms(transforms)
+        self.token_columns = checked_columns(token_columns)
         self.statistics_: WordStatistics | None = None
         self._check_options()
 
@@ -82,6 +101,11 @@ class DocumentGraphBuilder:
     def vocabulary_(self) -> list[str]:
         """The fitted words in lower case, by ``vocab_id``. ``""``, at 0, is any unseen word."""
         return ["", *(self.statistics_.vocabulary if self.statistics_ else ())]
+
+    @property
+    def columns(self) -> tuple[str, ...]:
+        """The token columns that words get: ``token_columns``, and what the transforms need."""
+        return checked_columns({*self.token_columns, *needed_columns(self.transforms)})
 
     def fit(
         self,
@@ -110,7 +134,8 @@ class DocumentGraphBuilder:
         So a row's label never shapes its own graph, just as a test row's can't. Rows of one of
         the ``groups``, and texts that are the same after normalising, share a fold.
         """
-        return self._fit(documents, targets, labels, groups, transform=True)
+        graphs = self._fit(documents, targets, labels, groups, transform=True)
+        return apply_transforms(graphs, self.transforms)
 
     def transform(self, documents: Rows, targets: Rows | None = None) -> list[HeteroData]:
         """One graph for each document, which doesn't depend on the others."""
@@ -119,12 +144,14 @@ class DocumentGraphBuilder:
         if not documents:
             return []
         with _collector_paused():
-            corpus = Corpus.of(self.parser.parse(documents))
-            if self.statistics_ is None:
-                return self._graphs(corpus, np.zeros_like(corpus.form), None)
-            word = self.statistics_.word_ids(corpus)
-            target = self.statistics_.target_ids(names)[corpus.document]
-            return self._graphs(corpus, word, self.statistics_.weights(target, word))
+            corpus = Corpus.of(self.parser.parse(documents, self.columns))
+            word, weights = np.zeros_like(corpus.form), None
+            if self.statistics_ is not None:
+                word = self.statistics_.word_ids(corpus)
+                target = self.statistics_.target_ids(names)[corpus.document]
+                weights = self.statistics_.weights(target, word)
+            graphs = self._graphs(corpus, names, word, weights)
+        return apply_transforms(graphs, self.transforms)
 
     def heaviest_words(self, target: Hashable | None, n: int = 20) -> list[tuple[str, float]]:
         """The ``n`` words of greatest in-target weight, or cross-target weight for ``None``."""
@@ -133,8 +160,8 @@ class DocumentGraphBuilder:
             raise UserError("The builder has no words yet. Call fit first.")
         if target is not None and str(target) not in fitted.targets:
             raise UserError(
-                f"The builder wasn't fitted on the target {target!r}. "
-                + suggest(str(target), fitted.targets)
+                f"The builder wasn't fitted on the target {target!r}, or on fewer than "
+                f"min_texts={self.min_texts} texts of it. " + suggest(str(target), fitted.targets)
             )
         word = np.arange(1, len(fitted.vocabulary) + 1)
         number = fitted.target_ids([str(target)]).repeat(len(word))
@@ -143,14 +170,31 @@ class DocumentGraphBuilder:
         return [(fitted.vocabulary[place], float(weights[place])) for place in order]
 
     def save(self, folder: str | Path) -> None:
-        """Write the options, the word statistics and the parser's name and version."""
+        """Write the options, the word statistics and the parser's name and version.
+
+        Our transforms are written with their parameters. Any other is code, and is only named.
+        """
         options = {name: np.asarray(getattr(self, name)).item() for name in _OPTIONS}
+        options |= {"token_columns": self.token_columns, "transforms": described(self.transforms)}
         save_builder(Path(folder), self.parser, options, self.statistics_)
 
     @classmethod
-    def load(cls, folder: str | Path, parser: str | Path | Language | Parser | None = None) -> Self:
-        """A saved builder. Give ``parser`` if its pipeline has moved to another folder."""
+    def load(
+        cls,
+        folder: str | Path,
+        parser: str | Path | Language | Parser | None = None,
+        *,
+        transforms: Iterable[Transform | str] | None = None,
+    ) -> Self:
+        """A saved builder.
+
+        Args:
+            parser: its pipeline, if that has moved to another folder.
+            transforms: those of its transforms that are your own, in order, or the whole list.
+        """
         pinned, options, statistics = load_builder(Path(folder))
+        options["transforms"] = restored(options.get("transforms", []), transforms, Path(folder))
+        options.setdefault("min_texts", 1)  # Format 1 kept every word.
         builder = cls(pinned if parser is None else parser, **options)
         builder.statistics_ = statistics
         return builder
@@ -170,30 +214,39 @@ class DocumentGraphBuilder:
         if not documents:
             raise UserError("There are no documents to fit on. Give at least one.")
         with _collector_paused():
-            corpus = Corpus.of(self.parser.parse(documents))
-            literal = self.formula == "paper"
-            fitted, word = WordStatistics.count(corpus, names, literal, self.min_texts)
+            corpus = Corpus.of(self.parser.parse(documents, self.columns if transform else ()))
+            literal, texts = self.formula == "paper", TextCounts(corpus.texts, self.min_texts)
+            fitted, word = WordStatistics.count(corpus, names, literal, texts)
+            if not fitted.vocabulary and self.min_texts > 1:
+                progress.note(
+                    f"No word stands in {self.min_texts} different texts, so all weigh the same. "
+                    "Fit on more texts, or lower min_texts."
+                )
             factor = None
             if labels is not None:
                 poles = None if self.favor is None else (self.favor, self.against)
                 counts = LabelCounts(corpus, word, len(fitted.factor), labels, poles)
                 fitted.factor = counts.factor()
                 if transform:
-                    factor = self._out_of_fold(counts, corpus, word, groups)
+                    factor = self._out_of_fold(counts, corpus, word, texts.copies, groups)
             self.statistics_ = fitted
             if not transform:
                 return []
             target = fitted.target_ids(names)[corpus.document]
-            return self._graphs(corpus, word, fitted.weights(target, word, factor))
+            return self._graphs(corpus, names, word, fitted.weights(target, word, factor))
 
     def _out_of_fold(
-        self, counts: LabelCounts, corpus: Corpus, word: np.ndarray, groups: list[Any] | None
+        self,
+        counts: LabelCounts,
+        corpus: Corpus,
+        word: np.ndarray,
+        copies: list[int],
+        groups: list[Any] | None,
     ) -> np.ndarray:
-        from graphs.support.repeats import split_groups  # It imports scipy; only this needs it.
-
+        group = np.array(copies)
         if groups is not None:  # Rows that lack a group don't thereby share one.
             groups = [object() if is_missing(group) else group for group in groups]
-        group = split_groups(corpus.texts, groups)
+            group = linked_groups(copies, groups)
         fold = np.random.default_rng(self.seed).permutation(group.max() + 1)[group] % self.folds
         factor = np.empty(len(word))
         for held_out in range(fold.max() + 1):
@@ -202,16 +255,17 @@ class DocumentGraphBuilder:
         return factor
 
     def _graphs(
-        self, corpus: Corpus, word: np.ndarray, weights: np.ndarray | None
+        self, corpus: Corpus, targets: list[str], word: np.ndarray, weights: np.ndarray | None
     ) -> list[HeteroData]:
         from graphs.assembly import assemble, context_ranges  # Fitting and loading need no torch.
 
         wanted = self.vectors and self.parser.pipeline.vector_width
         vectors = self.parser.vectors(corpus.forms) if wanted else None
         ranges = context_ranges(corpus.sentence_counts, self.context, self.window, self.max_context)
-        return assemble(corpus, word, weights, vectors, ranges)
+        return assemble(corpus, targets, word, weights, vectors, ranges)
 
     def _check_options(self) -> None:
+        needed_columns(self.transforms)
         for name, choices in _CHOICES.items():
             if (value := getattr(self, name)) not in choices:
                 raise UserError(f"{name} is {value!r}. {suggest(str(value), choices)}")

@@ -18,6 +18,7 @@ class Corpus:
         word_counts, sentence_counts: ``[documents]``.
         forms: the distinct spellings.
         form, document: ``[words]``, each word's place in ``forms`` and its document.
+        columns: for each token column, each document's values.
     """
 
     texts: list[str]
@@ -29,6 +30,7 @@ class Corpus:
     forms: list[str]
     form: np.ndarray
     document: np.ndarray
+    columns: dict[str, list[list[str]]]
 
     @classmethod
     def of(cls, parses: Sequence[Parse]) -> "Corpus":
@@ -56,7 +58,10 @@ class Corpus:
         flat = np.array(forms, object)[form].tolist()
         bounds = zip(starts_of(word_counts).tolist(), word_counts.cumsum().tolist(), strict=True)
         words = [flat[start:end] for start, end in bounds]
-        return cls(texts, words, table, spans, word_counts, sentence_counts, forms, form, document)
+        columns = {name: [parse.columns[name] for parse in parses] for name in parses[0].columns}
+        return cls(
+            texts, words, table, spans, word_counts, sentence_counts, forms, form, document, columns
+        )
 
     @property
     def sentence(self) -> np.ndarray:

@@ -6,6 +6,7 @@ import hashlib
 import re
 from collections.abc import Iterable, Iterator, Sequence
 from functools import cache, lru_cache
+from pathlib import Path
 from typing import TYPE_CHECKING, Any, cast
 from uuid import uuid4
 
@@ -15,6 +16,7 @@ from threadpoolctl import ThreadpoolController
 from graphs.parse import Parse
 from graphs.pipelines import Pipeline, pipeline_folder
 from graphs.support.errors import UserError
+from graphs.token_columns import Columns, read_columns
 
 if TYPE_CHECKING:
     from spacy.language import Language
@@ -39,15 +41,20 @@ _ANNOTATORS = {
     "textcat_multilabel",
     "trainable_lemmatizer",
 }
+_TAGGERS = {"attribute_ruler", "lemmatizer", "morphologizer", "tagger", "trainable_lemmatizer"}
+_ENTITY_FINDERS = {"entity_ruler", "ner", "span_ruler"}
 _SURROGATE = re.compile("[\ud800-\udfff]")
 
 
-def load_language(pipeline: Pipeline) -> Language:
-    """The pipeline without the components that a parse doesn't need, shared by all parsers."""
-    if len(_load(pipeline).vocab) > MAX_LEXEMES:
+def load_language(pipeline: Pipeline, annotating: bool = False) -> Language:
+    """The pipeline without the components that a parse doesn't need, shared by all parsers.
+
+    If ``annotating``, it keeps those that give the token columns.
+    """
+    if len(_load(pipeline, annotating).vocab) > MAX_LEXEMES:
         # spaCy remembers every word that it meets, so a long stream of texts would fill memory.
         _load.cache_clear()
-    return _load(pipeline)
+    return _load(pipeline, annotating)
 
 
 def describe_language(nlp: Language) -> Pipeline:
@@ -60,15 +67,42 @@ def describe_language(nlp: Language) -> Pipeline:
 
 def parse_passages(nlp: Language, passages: Iterable[tuple[str, bool]]) -> Iterator[Parse]:
     """Parse each ``(text, is one sentence)``, in order."""
+    return (Parse.from_doc(doc, text) for text, doc in _docs(nlp, passages, set()))
+
+
+def annotate_passages(
+    nlp: Language, passages: Iterable[tuple[str, bool]], columns: Sequence[str]
+) -> Iterator[Columns]:
+    """The token columns of each ``(text, is one sentence)``, in order."""
+    wanted = _TAGGERS | _ENTITY_FINDERS if "entity" in columns else _TAGGERS
+    return (read_columns(doc, columns) for _, doc in _docs(nlp, passages, wanted))
+
+
+def save_language(nlp: Language, folder: Path) -> None:
+    """Write the pipeline without the words that it has read, all of which spaCy remembers."""
+    from spacy.strings import StringStore
+
+    nlp.to_disk(folder, exclude=["strings"])
+    strings = nlp.vocab.strings
+    kept = {strings[key] for key in nlp.vocab.vectors.key2row if key in strings}
+    for _, component in nlp.components:
+        for label in getattr(component, "labels", ()):
+            kept.update([label, *label.split("||")])  # The parser joins two labels so.
+    StringStore(sorted(kept)).to_disk(folder / "vocab" / "strings.json")
+
+
+def _docs(
+    nlp: Language, passages: Iterable[tuple[str, bool]], wanted: set[str]
+) -> Iterator[tuple[str, Doc]]:
     factories = {name: nlp.get_pipe_meta(name).factory for name in nlp.pipe_names}
-    unused = _unused(factories, nlp.config)
+    unused = _unused(factories, nlp.config, wanted)
     for batch in _batches(passages):
         docs = [_tokenised(nlp, text, whole) for text, whole in batch]
         # These products are too small to gain from threads, which crawl on a busy machine.
         with _openblas().limit(limits=1):
             parsed = list(nlp.pipe(docs, batch_size=len(docs), disable=unused))
         for (text, _), doc in zip(batch, parsed, strict=True):
-            yield Parse.from_doc(doc, text)
+            yield text, doc
 
 
 def word_vector(nlp: Language, word: str) -> np.ndarray:
@@ -78,8 +112,8 @@ def word_vector(nlp: Language, word: str) -> np.ndarray:
     return np.asarray(vector)
 
 
-@lru_cache(maxsize=2)
-def _load(pipeline: Pipeline) -> Language:
+@lru_cache(maxsize=3)
+def _load(pipeline: Pipeline, annotating: bool) -> Language:
     folder = pipeline_folder(pipeline)
     import spacy
 
@@ -90,7 +124,8 @@ def _load(pipeline: Pipeline) -> Language:
             for name in config["nlp"]["pipeline"]
             if name not in config["nlp"]["disabled"]
         }
-        unused = [*config["nlp"]["disabled"], *_unused(factories, config)]
+        wanted = _TAGGERS | _ENTITY_FINDERS if annotating else set()
+        unused = [*config["nlp"]["disabled"], *_unused(factories, config, wanted)]
         nlp = spacy.load(folder, exclude=unused)
     except Exception as error:  # A damaged file fails in whichever library reads it.
         fix = "Install or save it again" if pipeline.folder else "Delete it to fetch it again"
@@ -134,11 +169,12 @@ def _openblas() -> ThreadpoolController:
     return ThreadpoolController().select(internal_api="openblas")
 
 
-def _unused(factories: dict[str, str], config: dict) -> list[str]:
+def _unused(factories: dict[str, str], config: dict, wanted: set[str]) -> list[str]:
     if any(factory.startswith("merge_") for factory in factories.values()):
         return []  # These join tokens by the tags and entities that the others set.
     needed: Sequence[str] = config["training"].get("annotating_components", ())
-    return [name for name, kind in factories.items() if kind in _ANNOTATORS and name not in needed]
+    idle = _ANNOTATORS - wanted
+    return [name for name, kind in factories.items() if kind in idle and name not in needed]
 
 
 def _batches(passages: Iterable[tuple[str, bool]]) -> Iterator[list[tuple[str, bool]]]:

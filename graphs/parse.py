@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import TYPE_CHECKING
 
 import numpy as np
@@ -30,11 +30,13 @@ class Parse:
         text: what the character spans refer to.
         table: ``[words, 5]``: start, end, head (a root is its own), relation id and sentence.
         sentence_spans: ``[sentences, 2]``.
+        columns: the token columns that were asked for, each with a string a word.
     """
 
     text: str
     table: np.ndarray
     sentence_spans: np.ndarray
+    columns: dict[str, list[str]] = field(default_factory=dict)
 
     @property
     def words(self) -> list[str]:

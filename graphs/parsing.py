@@ -2,7 +2,9 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterable, Sequence
+import json
+from collections.abc import Iterable, Iterator, Sequence
+from dataclasses import replace
 from functools import cache, cached_property
 from importlib import metadata
 from itertools import accumulate, islice
@@ -12,13 +14,20 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 
 from graphs.inputs import as_rows, is_doc, is_list
-from graphs.language import describe_language, load_language, parse_passages, word_vector
+from graphs.language import (
+    annotate_passages,
+    describe_language,
+    load_language,
+    parse_passages,
+    word_vector,
+)
 from graphs.parse import Parse
 from graphs.passages import passage_spans
 from graphs.pipelines import Pipeline, find_pipeline
 from graphs.support import progress
 from graphs.support.cache import Cache
 from graphs.support.errors import UserError
+from graphs.token_columns import Columns, checked_columns, joined_columns, read_columns
 
 if TYPE_CHECKING:
     from spacy.language import Language
@@ -63,15 +72,24 @@ class Parser:
     def nlp(self) -> Language:
         return load_language(self.pipeline) if isinstance(self.source, str | Path) else self.source
 
-    def parse(self, documents: Iterable[Any]) -> list[Parse]:
+    @property
+    def annotator(self) -> Language:
+        """``nlp`` with the components that give the token columns."""
+        stored = isinstance(self.source, str | Path)
+        return load_language(self.pipeline, annotating=True) if stored else self.nlp
+
+    def parse(self, documents: Iterable[Any], columns: Iterable[str] = ()) -> list[Parse]:
         """One parse for each document: a str, a list of sentences or a parsed spaCy Doc.
 
         Given sentences are kept, empty ones too. Each is parsed alone, and spans refer to
         ``" ".join(sentences)``. A document may have up to ``MAX_CHARACTERS`` characters.
+        ``columns`` names the token columns to add: ``lemma``, ``pos`` or ``entity``.
         """
+        names = checked_columns(columns)
         rows = as_rows(documents, "documents")
         keys = [_keys(document, row) for row, document in enumerate(rows)]
-        known = self._look_up(dict.fromkeys(key for some in keys for key in some))
+        distinct = dict.fromkeys(key for some in keys for key in some)
+        known = self._look_up(distinct)
         parses = []
         for document, some in zip(rows, keys, strict=True):
             if isinstance(document, str):
@@ -82,7 +100,16 @@ class Parser:
                 parts = [known[key] for key in some]
                 starts = [0, *accumulate(len(part.text) + 1 for part in parts[:-1])]
                 parses.append(Parse.joined(" ".join(document), parts, starts))
-        return parses
+        if not names:
+            return parses
+        annotated = self._look_up_columns(list(distinct), names)
+        found = (
+            read_columns(document, names)
+            if is_doc(document)
+            else joined_columns([annotated[key] for key in some], names)
+            for document, some in zip(rows, keys, strict=True)
+        )
+        return [replace(parse, columns=own) for parse, own in zip(parses, found, strict=True)]
 
     def sentence_spans(self, texts: Iterable[str]) -> list[list[tuple[int, int]]]:
         """The ``(start, end)`` of each text's sentences, trimmed. A blank line always ends one."""
@@ -132,6 +159,29 @@ class Parser:
                 store.put_many({key: known[key].to_bytes() for key in some})
         return known
 
+    def _look_up_columns(self, keys: list[str], names: Sequence[str]) -> dict[str, Columns]:
+        """Each column is cached apart from the parse, which is so the same with or without it."""
+        stores = {name: self._cache(f"token column {name}") for name in names} if keys else {}
+        known: dict[str, Columns] = {key: {} for key in keys}
+        for name, store in stores.items():
+            for key, data in store.get_many(keys).items():
+                known[key][name] = json.loads(data)
+        missing = sorted((key for key in keys if len(known[key]) < len(names)), key=len)
+        if not missing:
+            return known
+        nlp = self.annotator
+        with progress.track("Tagging", len(missing)) as advance:
+            for first in range(0, len(missing), _TEXTS_A_WRITE):
+                some = missing[first : first + _TEXTS_A_WRITE]
+                cuts, passages = _passages(some)
+                annotated = annotate_passages(nlp, passages, names)
+                for key, spans in zip(some, cuts, strict=True):
+                    known[key] = joined_columns(list(islice(annotated, len(spans))), names)
+                    advance(1)
+                for name, store in stores.items():
+                    store.put_many({key: json.dumps(known[key][name]).encode() for key in some})
+        return known
+
 
 def _keys(document: Any, row: int) -> list[str]:
     """What must be parsed for this document."""
@@ -154,16 +204,21 @@ def _keys(document: Any, row: int) -> list[str]:
     return keys
 
 
-def _parse_keys(nlp: Language, keys: list[str]) -> Iterable[Parse]:
-    texts = [(key[1:], key[0] == _GIVEN) for key in keys]
-    cuts = [passage_spans(text) for text, _ in texts]
-    passages = (
-        (text[start:end], given)
-        for (text, given), spans in zip(texts, cuts, strict=True)
+def _passages(keys: list[str]) -> tuple[list[list[tuple[int, int]]], Iterator[tuple[str, bool]]]:
+    """The spans of each key's passages, and every passage as ``(text, is one sentence)``."""
+    cuts = [passage_spans(key[1:]) for key in keys]
+    return cuts, (
+        (key[1 + start : 1 + end], key[0] == _GIVEN)
+        for key, spans in zip(keys, cuts, strict=True)
         for start, end in spans
     )
+
+
+def _parse_keys(nlp: Language, keys: list[str]) -> Iterable[Parse]:
+    cuts, passages = _passages(keys)
     parsed = parse_passages(nlp, passages)
-    for (text, given), spans in zip(texts, cuts, strict=True):
+    for key, spans in zip(keys, cuts, strict=True):
+        text, given = key[1:], key[0] == _GIVEN
         parse = Parse.joined(text, list(islice(parsed, len(spans))), [start for start, _ in spans])
         yield parse.as_one_sentence() if given or not spans else parse
 

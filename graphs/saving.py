@@ -8,6 +8,7 @@ from typing import Any
 import numpy as np
 from safetensors import numpy as safetensors
 
+from graphs.language import save_language
 from graphs.parsing import Parser
 from graphs.relevance import Relevance
 from graphs.statistics import WordStatistics
@@ -15,7 +16,7 @@ from graphs.support.atomic import atomic_path
 from graphs.support.cache import fingerprint
 from graphs.support.errors import UserError
 
-FORMAT = 2
+FORMAT = 3
 _SETTINGS, _ARRAYS, _PARSER = "builder.json", "words.safetensors", "parser"
 
 
@@ -37,7 +38,7 @@ def save_builder(
     with atomic_path(folder) as draft:
         draft.mkdir()
         if embedded:
-            parser.nlp.to_disk(draft / _PARSER)
+            save_language(parser.annotator, draft / _PARSER)
         if statistics is not None:
             counted = statistics.relevance
             arrays = safetensors.save(

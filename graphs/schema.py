@@ -2,9 +2,19 @@
 
 from enum import IntEnum
 
+EdgeType = tuple[str, str, str]
+
 DEPENDENCY = ("word", "dependency", "word")
 PART_OF = ("word", "part_of", "sentence")
+REV_PART_OF = ("sentence", "rev_part_of", "word")
 CONTEXT = ("sentence", "context", "sentence")
+WEIGHTS = ("in_target", "cross_target")
+
+
+def reverse(edge_type: EdgeType) -> EdgeType:
+    """The type of the same edges the other way round, named as PyG names it."""
+    source, name, target = edge_type
+    return target, name.removeprefix("rev_") if name.startswith("rev_") else f"rev_{name}", source
 
 
 class Direction(IntEnum):

@@ -1,7 +1,5 @@
 """What a builder learns about words, and the pragmatics weights that follow from it."""
 
-import re
-from collections import Counter
 from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cached_property
@@ -10,10 +8,7 @@ import numpy as np
 
 from graphs.corpus import Corpus
 from graphs.relevance import Relevance, distinct_words
-
-_HANDLE = re.compile(r"@ ?(\w+)")
-# A handle also gets typed without its @. Only a word that is this much commoner bare is kept.
-_BARE_FOR_A_WORD = 10
+from graphs.vocabulary import TextCounts
 
 
 @dataclass
@@ -32,12 +27,10 @@ class WordStatistics:
 
     @classmethod
     def count(
-        cls, corpus: Corpus, targets: Sequence[str], literal: bool, min_texts: int = 1
+        cls, corpus: Corpus, targets: Sequence[str], literal: bool, texts: TextCounts
     ) -> tuple["WordStatistics", np.ndarray]:
         """Statistics without labels, and the id of each of the corpus's words."""
-        vocabulary, names = sorted({form.lower() for form in corpus.forms}), sorted(set(targets))
-        if min_texts > 1:
-            vocabulary, names = _common(corpus, vocabulary, targets, min_texts)
+        vocabulary, names = texts.common_words(corpus.words), texts.common_targets(targets)
         size = len(vocabulary) + 1
         word = _word_ids(_numbers(vocabulary, 1), corpus)
         text, held = distinct_words(corpus.document, word, size)
@@ -81,26 +74,6 @@ class WordStatistics:
     @cached_property
     def _target_numbers(self) -> dict[str, int]:
         return _numbers(self.targets, 0)
-
-
-def _common(
-    corpus: Corpus, vocabulary: list[str], targets: Sequence[str], least: int
-) -> tuple[list[str], list[str]]:
-    """The words of letters, and the targets, that stand in at least so many different texts."""
-    size, text = (
-        len(vocabulary) + 1,
-        np.unique(np.array(corpus.texts, object), return_inverse=True)[1],
-    )
-    ids = _word_ids(_numbers(vocabulary, 1), corpus)
-    counts = np.bincount(distinct_words(text[corpus.document], ids, size)[1], minlength=size)[1:]
-    handles = Counter(h for one in set(corpus.texts) for h in set(_HANDLE.findall(one.lower())))
-    words = [
-        word
-        for word, count in zip(vocabulary, counts, strict=True)
-        if word.isalpha() and count >= max(least, _BARE_FOR_A_WORD * handles[word])
-    ]
-    texts = Counter(target for target, _ in set(zip(targets, text.tolist(), strict=True)))
-    return words, sorted({target if count >= least else "" for target, count in texts.items()})
 
 
 def _numbers(names: list[str], first: int) -> dict[str, int]:

@@ -10,6 +10,9 @@ from typing import TYPE_CHECKING
 import numpy as np
 from scipy.sparse import csr_array
 
+from graphs.inputs import as_rows
+from graphs.vocabulary import TextCounts
+
 if TYPE_CHECKING:
     from torch_geometric.data import HeteroData
 
@@ -28,11 +31,26 @@ class TextWordGraph:
     weights: csr_array
 
     @classmethod
-    def of(cls, texts: Iterable[Sequence[str]]) -> TextWordGraph:
-        """Each text is a list of words, such as ``graph["word"].text``."""
-        sets = [_distinct(words) for words in texts]
+    def of(
+        cls,
+        texts: Iterable[Sequence[str]],
+        *,
+        originals: Iterable[str] | None = None,
+        min_texts: int = 2,
+    ) -> TextWordGraph:
+        """The graph of some texts. No address, link, handle or phone number becomes a node.
+
+        Args:
+            texts: a list of words for each, such as ``graph["word"].text``.
+            originals: the texts as written, which show an address that a tokenizer cut up.
+            min_texts: a word must stand in so many different texts, and in two at the least.
+        """
+        rows = list(texts)
+        written = map(" ".join, rows) if originals is None else originals
+        counted = TextCounts(as_rows(written, "originals", len(rows)), max(min_texts, 2))
+        sets = [_distinct(words) for words in rows]
         counts = Counter(word for words in sets for word in words)
-        words = sorted(word for word, count in counts.items() if count > 1)
+        words = [word for word in counted.common_words(rows) if word in counts]
         number = {word: place for place, word in enumerate(words)}
         idf = 1 + np.log((1 + len(sets)) / (1 + np.array([counts[word] for word in words])))
         pairs = [

@@ -8,13 +8,14 @@ import pandas as pd
 import pytest
 import torch
 from spacy.tokens import Doc
-from torch_geometric.data import Batch, HeteroData
+from torch_geometric.data import Batch
 
 from graphs import (
     CONTEXT,
     DEPENDENCY,
     PART_OF,
     RELATIONS,
+    DocumentGraph,
     DocumentGraphBuilder,
     UserError,
     relation_name,
@@ -51,7 +52,7 @@ def test_unfitted_every_weight_is_one(graph):
 
 
 def test_a_graph_is_what_pyg_itself_would_build(graph, same):
-    public = HeteroData.from_dict(graph.to_dict())
+    public = DocumentGraph.from_dict(graph.to_dict())
     assert vars(graph).keys() == vars(public).keys()
     for ours, theirs in zip(graph.stores, public.stores, strict=True):
         assert type(ours) is type(theirs) and vars(ours).keys() == vars(theirs).keys()
@@ -105,7 +106,7 @@ def test_context_edges_grow_linearly():
 
 
 def test_vocabulary_ids_ignore_case(doc):
-    builder = DocumentGraphBuilder().fit([doc("b A")])
+    builder = DocumentGraphBuilder(min_texts=1).fit([doc("b A")])
     assert builder.vocabulary_ == ["", "a", "b"]
     assert builder.transform([doc("B new a")])[0]["word"].vocab_id.tolist() == [2, 0, 1]
 
@@ -120,8 +121,10 @@ def test_words_get_the_pipelines_vectors(tiny_nlp):
 @pytest.mark.parametrize("wrap", [np.array, tuple, lambda rows: pd.Series(rows, index=[9, 0, 0])])
 def test_rows_are_taken_by_position(same, wrap):
     columns = (["a b", "a c", "b d"], ["x", "y", "x"], [0, 1, 1], [5, 6, 7])
-    expected = DocumentGraphBuilder().fit_transform(*columns)
-    assert all(map(same, DocumentGraphBuilder().fit_transform(*map(wrap, columns)), expected))
+    expected = DocumentGraphBuilder(min_texts=1).fit_transform(*columns)
+    assert all(
+        map(same, DocumentGraphBuilder(min_texts=1).fit_transform(*map(wrap, columns)), expected)
+    )
 
 
 @pytest.mark.parametrize(

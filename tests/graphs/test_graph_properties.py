@@ -6,7 +6,7 @@ import networkx as nx
 import pytest
 from torch_geometric.data import Batch
 
-from graphs import CONTEXT, DEPENDENCY, PART_OF, RELATIONS, DocumentGraphBuilder
+from graphs import CONTEXT, DEPENDENCY, PART_OF, RELATIONS, REV_PART_OF, DocumentGraphBuilder
 from tests.graphs.awkward import awkward_text
 
 
@@ -22,12 +22,15 @@ def test_the_invariants_of_a_graph(same, seed):
     documents = texts + given
     targets, labels = (chance.choices(some, k=18) for some in ("ab", ["favor", "against", "none"]))
     builder = DocumentGraphBuilder(
-        context=chance.choice(["document", "window", "none"]), max_context=chance.choice([2, 128])
+        min_texts=1 + seed % 2,
+        context=chance.choice(["document", "window", "none"]),
+        max_context=chance.choice([2, 128]),
     )
     graphs = builder.fit_transform(documents, targets, labels)
     for document, graph in zip(documents, graphs, strict=True):
         graph.validate()
-        assert set(graph.edge_types) == {DEPENDENCY, PART_OF, CONTEXT}
+        assert set(graph.edge_types) == {DEPENDENCY, PART_OF, REV_PART_OF, CONTEXT}
+        assert graph[REV_PART_OF].edge_index.equal(graph[PART_OF].edge_index.flip(0))
         words, sentences = graph["word"], graph["sentence"]
         assert "".join("".join(words.text).split()) == "".join("".join(document).split())
         if isinstance(document, str):

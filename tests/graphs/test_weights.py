@@ -1,4 +1,5 @@
 import random
+from functools import partial
 
 import numpy as np
 import pandas as pd
@@ -6,6 +7,8 @@ import pytest
 from pytest import approx
 
 from graphs import DEPENDENCY, DocumentGraphBuilder, UserError
+
+every_word = partial(DocumentGraphBuilder, min_texts=1)
 
 # Texts that hold each word:   a  b  c  d      P(w | against) - P(w | favor): a 0, b -1, c 1, d 1/2
 #                on target x   2  1  1  0
@@ -24,7 +27,7 @@ CROSS = np.array([1, 3 / 7, 3 / 7, 0])
 @pytest.fixture
 def weights(doc):
     def of(target="x", text="a b c d", targets=TARGETS, labels=None, **options):
-        builder = DocumentGraphBuilder(**options).fit(map(doc, TEXTS), targets, labels)
+        builder = every_word(**options).fit(map(doc, TEXTS), targets, labels)
         words = builder.transform([doc(text)], [target])[0]["word"]
         return np.stack([words.in_target, words.cross_target])
 
@@ -39,7 +42,7 @@ def test_both_formulas_match_values_worked_out_by_hand(weights, target, in_targe
 
 
 def test_an_edge_weighs_the_sum_of_its_ends(doc):
-    builder = DocumentGraphBuilder(formula="paper").fit(map(doc, TEXTS), TARGETS, LABELS)
+    builder = every_word(formula="paper").fit(map(doc, TEXTS), TARGETS, LABELS)
     edges = builder.transform([doc("a c")], ["x"])[0][DEPENDENCY]
     assert edges.edge_index.T.tolist() == [[0, 0], [1, 1], [0, 1], [1, 0]]
     assert edges.in_target.tolist() == approx([2, 10 / 3, 8 / 3, 8 / 3])
@@ -87,7 +90,7 @@ def test_poles_that_are_not_among_the_labels_are_refused(weights):
 
 
 def test_each_labelled_sentence_counts_as_a_text():
-    builder = DocumentGraphBuilder()
+    builder = every_word()
     builder.fit(
         [["cats", "dogs", "owls"], ["dogs"]], labels=[["favor", None, "against"], "against"]
     )
@@ -97,7 +100,7 @@ def test_each_labelled_sentence_counts_as_a_text():
 
 
 def test_heaviest_words(doc):
-    builder = DocumentGraphBuilder()
+    builder = every_word()
     with pytest.raises(UserError, match="fit first"):
         builder.heaviest_words("x", 1)
     builder.fit(map(doc, TEXTS), TARGETS)
@@ -117,11 +120,11 @@ def random_rows(doc, seed, rows=12):
 @pytest.mark.parametrize("seed", range(15))
 def test_a_rows_own_label_never_changes_its_graph(doc, same, seed):
     docs, targets, labels = random_rows(doc, seed)
-    before = DocumentGraphBuilder().fit_transform(docs, targets, labels)
+    before = every_word().fit_transform(docs, targets, labels)
     for row in range(0, len(docs), 3):
         for label in ("favor", "against", "new", None):
             changed = [*labels[:row], label, *labels[row + 1 :]]
-            after = DocumentGraphBuilder().fit_transform(docs, targets, changed)
+            after = every_word().fit_transform(docs, targets, changed)
             assert same(before[row], after[row])
 
 
@@ -129,7 +132,7 @@ def test_a_rows_own_label_never_changes_its_graph(doc, same, seed):
 @pytest.mark.parametrize("seed", range(15))
 def test_weights_are_finite_and_a_graph_is_the_same_alone(doc, same, seed, formula):
     docs, targets, labels = random_rows(doc, seed, rows=1 + seed)
-    builder = DocumentGraphBuilder(formula=formula)
+    builder = every_word(formula=formula)
     trained = builder.fit_transform(docs, targets, labels)
     docs, targets, _ = random_rows(doc, seed + 100)
     together = builder.transform(docs, targets)
@@ -152,7 +155,7 @@ def test_weights_are_finite_and_a_graph_is_the_same_alone(doc, same, seed, formu
 def test_repeats_and_groups_share_a_fold(doc, texts, groups, shared):
     docs = [doc(text) for text in (*texts, "d")]
     groups = groups and [*groups, "other"]
-    graphs = DocumentGraphBuilder().fit_transform(docs, None, ["p", "p", "q"], groups)
+    graphs = every_word().fit_transform(docs, None, ["p", "p", "q"], groups)
     assert graphs[0]["word"].in_target[0] == (1 if shared else 2)
 
 
@@ -160,13 +163,12 @@ def test_repeats_and_groups_share_a_fold(doc, texts, groups, shared):
 def test_seed_and_folds_change_the_folds(doc, same, options):
     docs = [doc(f"a w{row % 3} v{row % 4} u{row}") for row in range(20)]
     first, again, other = (
-        DocumentGraphBuilder(**chosen).fit_transform(docs, labels=LABELS * 5)
-        for chosen in ({}, {}, options)
+        every_word(**chosen).fit_transform(docs, labels=LABELS * 5) for chosen in ({}, {}, options)
     )
     assert all(map(same, first, again))
     assert not all(map(same, first, other))
 
 
 def test_fitting_on_empty_texts_alone_works(doc):
-    builder = DocumentGraphBuilder().fit([doc(""), doc("")], ["x", "y"], ["favor", "against"])
+    builder = every_word().fit([doc(""), doc("")], ["x", "y"], ["favor", "against"])
     assert builder.transform([doc("a")], ["x"])[0]["word"].in_target.tolist() == approx([0.1])

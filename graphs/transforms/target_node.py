@@ -1,0 +1,56 @@
+"""A node for the target of a stance."""
+
+import re
+from dataclasses import dataclass
+
+import torch
+from torch_geometric.data import HeteroData
+from torch_geometric.transforms import BaseTransform
+
+from graphs.support.errors import UserError
+from graphs.transforms.stores import set_edges
+
+MENTIONS = ("word", "mentions", "target")
+ABOUT = ("sentence", "about", "target")
+
+_PARTS = re.compile(r"[\s#@_/,.:;!?()\"'’-]+|(?<=[a-z])(?=[A-Z])")
+_FUNCTION_WORDS = """
+    a an and are as at be by for from in is it of on or s should that the to with
+    das dem den der des ein eine für im ist und von zu
+"""
+_NO_MENTION = {"", *_FUNCTION_WORDS.split()}
+
+
+@dataclass
+class AddTargetNode(BaseTransform):
+    """Adds one ``target`` node, linked both ways to its mentions and to every sentence.
+
+    A mention is a word that matches one of the target's content words, in any case and with or
+    without a plural s. Handles and hashtags are split at capitals, as in ``#HillaryClinton``.
+
+    Args:
+        prefix: words also match when so many first letters do, as "feminist" and "feminism".
+    """
+
+    prefix: int = 6
+
+    def __post_init__(self) -> None:
+        if not isinstance(self.prefix, int) or self.prefix < 1:
+            raise UserError(f"prefix is {self.prefix!r}. Give a whole number, 1 or more.")
+
+    def forward(self, data: HeteroData) -> HeteroData:
+        target = data.target_text
+        stems = self._stems(target) | self._stems("".join(target.lower().split()))
+        mentions = [row for row, word in enumerate(data["word"].text) if stems & self._stems(word)]
+        node_id = torch.zeros(1, dtype=torch.long)
+        data["target"].update({"num_nodes": 1, "text": [target], "node_id": node_id, "num_ids": 1})
+        set_edges(data, MENTIONS, ((word, 0) for word in mentions), both_ways=True)
+        sentences = range(data["sentence"].num_nodes)
+        set_edges(data, ABOUT, ((sentence, 0) for sentence in sentences), both_ways=True)
+        return data
+
+    def _stems(self, text: str) -> set[str]:
+        parts = {part.casefold() for part in _PARTS.split(text)} - _NO_MENTION
+        return {
+            (part.removesuffix("s") if len(part) > 3 else part)[: self.prefix] for part in parts
+        }
