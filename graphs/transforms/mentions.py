@@ -63,7 +63,8 @@ def _lemmas(graph: HeteroData) -> Iterator[tuple[str, int]]:
 
 def _entities(graph: HeteroData) -> Iterator[tuple[str, int]]:
     """Each entity's name and last word."""
-    tags, name = token_column(graph, "entity"), []
+    tags = token_column(graph, "entity")
+    name: list[tuple[str, int]] = []
     for word, (text, tag) in enumerate(zip(graph["word"].text, tags, strict=True)):
         name = name if tag.startswith("I-") else []
         if text.casefold() not in ("the", "'s", "’s"):

@@ -56,7 +56,7 @@ def chosen_types(graph: HeteroData, edge_types: EdgeTypes) -> list[EdgeType]:
     present = [kind for kind in graph.edge_types if "edge_index" in graph[kind]]
     if edge_types is None:
         return [kind for kind in present if kind not in (PART_OF, REV_PART_OF, CONTEXT)]
-    chosen = set()
+    chosen: set[EdgeType] = set()
     for wanted in edge_types:
         found = [kind for kind in present if wanted in (kind, kind[1])]
         if not found:

@@ -2,6 +2,7 @@
 
 import re
 from dataclasses import dataclass
+from functools import lru_cache
 
 import torch
 from torch_geometric.data import HeteroData
@@ -39,9 +40,9 @@ class AddTargetNode(BaseTransform):
             raise UserError(f"prefix is {self.prefix!r}. Give a whole number, 1 or more.")
 
     def forward(self, data: HeteroData) -> HeteroData:
-        target = data.target_text
-        stems = self._stems(target) | self._stems("".join(target.lower().split()))
-        mentions = [row for row, word in enumerate(data["word"].text) if stems & self._stems(word)]
+        target, prefix, words = data.target_text, self.prefix, data["word"].text
+        stems = _stems(target, prefix) | _stems("".join(target.lower().split()), prefix)
+        mentions = [row for row, word in enumerate(words) if stems & _stems(word, prefix)]
         node_id = torch.zeros(1, dtype=torch.long)
         data["target"].update({"num_nodes": 1, "text": [target], "node_id": node_id, "num_ids": 1})
         set_edges(data, MENTIONS, ((word, 0) for word in mentions), both_ways=True)
@@ -49,8 +50,8 @@ class AddTargetNode(BaseTransform):
         set_edges(data, ABOUT, ((sentence, 0) for sentence in sentences), both_ways=True)
         return data
 
-    def _stems(self, text: str) -> set[str]:
-        parts = {part.casefold() for part in _PARTS.split(text)} - _NO_MENTION
-        return {
-            (part.removesuffix("s") if len(part) > 3 else part)[: self.prefix] for part in parts
-        }
+
+@lru_cache(maxsize=2**16)
+def _stems(text: str, prefix: int) -> frozenset[str]:
+    parts = {part.casefold() for part in _PARTS.split(text)} - _NO_MENTION
+    return frozenset((part.removesuffix("s") if len(part) > 3 else part)[:prefix] for part in parts)
