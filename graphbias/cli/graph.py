@@ -6,6 +6,7 @@ from typing import Annotated
 import typer
 
 from graphbias.cli import options
+from graphs.support.atomic import refuse_overwriting
 from graphs.support.errors import UserError
 
 _GRAPHS_AT_ONCE = 512
@@ -24,6 +25,13 @@ def graph(
     parser: Annotated[
         str | None, typer.Option(help="A spaCy pipeline or its folder. By default en_core_web_sm.")
     ] = None,
+    transform: Annotated[
+        list[str] | None,
+        typer.Option(
+            metavar="NAME",
+            help="Add nodes and edges: target, mentions, lexicon or negation. May be repeated.",
+        ),
+    ] = None,
     target: options.Target = None,
     text_column: options.TextColumn = None,
     target_column: options.TargetColumn = None,
@@ -32,31 +40,40 @@ def graph(
 ) -> None:
     """Write each text's graph of words and sentences."""
     options.check_input(file, out)
+    refuse_overwriting([out], [file, parser])
     if model and parser:
         raise UserError("A model brings its own parser. Give --model or --parser, not both.")
-    if (target or target_column) and not model:
-        raise UserError("A target only chooses among a model's weights. Add --model DIR.")
+    names = [name.strip() for given in transform or () for name in given.split(",")]
+    by_target = bool(model) or "target" in names
+    if (target or target_column) and not by_target:
+        raise UserError(
+            "A target only chooses among a model's weights, or becomes a node. "
+            "Add --model DIR or --transform target."
+        )
 
     from graphbias.models.files import read_portions
-    from graphbias.models.folders import saved_builder
+    from graphbias.models.folders import find_model, saved_builder
     from graphbias.reports.graph_files import graph_writer
     from graphs import DocumentGraphBuilder
     from graphs.support import progress
+    from graphs.transforming import as_transforms
 
+    refuse_overwriting([out], [find_model(model)] if model else [])
     builder, phrases = (
         saved_builder(model) if model else (DocumentGraphBuilder(parser or "en_core_web_sm"), {})
     )
     builder.vectors = False
+    builder.transforms += as_transforms(names)
     chosen = {"text": text_column, "target": target_column}
     portions = read_portions(
-        file, ["text"], ["target"] * bool(model), chosen=chosen, target=target, layout=layout
+        file, ["text"], ["target"] * by_target, chosen=chosen, target=target, layout=layout
     )
     with graph_writer(out) as write, progress.track("Graphs") as advance:
         for portion in portions:
             for start in range(0, len(portion.inputs), _GRAPHS_AT_ONCE):
                 some = portion.inputs[start : start + _GRAPHS_AT_ONCE]
-                names = map(str.strip, some.get("target", [""] * len(some)))
-                targets = [phrases.get(name, name) for name in names]
+                topics = map(str.strip, some.get("target", [""] * len(some)))
+                targets = [phrases.get(name, name) for name in topics]
                 write(some["text"], builder.transform(some["text"], targets))
                 advance(len(some))
     progress.note(f"Wrote {out}.")

@@ -3,12 +3,14 @@
 from __future__ import annotations
 
 import json
+import shutil
 from collections.abc import Callable, Iterable, Iterator
 from contextlib import ExitStack, contextmanager
 from itertools import count
 from pathlib import Path
+from tempfile import TemporaryFile
 from typing import TYPE_CHECKING, Any
-from xml.sax.saxutils import escape
+from xml.sax.saxutils import escape, quoteattr
 
 import networkx as nx
 
@@ -24,14 +26,9 @@ if TYPE_CHECKING:
 Add = Callable[[str, "HeteroData"], None]
 Write = Callable[[Iterable[str], Iterable["HeteroData"]], None]
 
-# GraphML declares its attributes before the first node, so they can't be gathered on the way.
-_SHARED_KEYS = {"type": "string", "in_target": "double", "cross_target": "double"}
-_GRAPHML_KEYS = {
-    "node": _SHARED_KEYS
-    | {"text": "string"}
-    | dict.fromkeys(("document", "start", "end", "position", "vocab_id"), "int"),
-    "edge": _SHARED_KEYS | {"relation": "string", "direction": "string"},
-}
+_GRAPHML_TYPES = {bool: "boolean", int: "long", float: "double", str: "string"}
+# The id of each GraphML attribute, by its owner (node or edge), name and type.
+Keys = dict[tuple[str, str, str], str]
 
 
 @contextmanager
@@ -107,24 +104,29 @@ def _json_lines(path: Path) -> Iterator[Add]:
 def _graphml(path: Path) -> Iterator[Add]:
     """All the documents side by side in one graph, since most readers take a file's first only."""
     numbers = count()
-    with path.open("w", encoding="utf-8") as file:
-        file.write('<?xml version="1.0" encoding="UTF-8"?>\n')
-        file.write('<graphml xmlns="http://graphml.graphdrawing.org/xmlns">\n')
-        file.writelines(
-            f'<key id="{owner}_{name}" for="{owner}" attr.name="{name}" attr.type="{kind}"/>\n'
-            for owner, keys in _GRAPHML_KEYS.items()
-            for name, kind in keys.items()
-        )
-        file.write('<graph edgedefault="directed">\n')
-        yield lambda text, graph: file.writelines(_elements(next(numbers), text, graph))
-        file.write("</graph>\n</graphml>\n")
+    keys: Keys = {}
+    # Attributes are declared before the first node, so the nodes wait until all are known.
+    with TemporaryFile("w+", encoding="utf-8", dir=path.parent) as body:
+        yield lambda text, graph: body.writelines(_elements(next(numbers), text, graph, keys))
+        with path.open("w", encoding="utf-8") as file:
+            file.write('<?xml version="1.0" encoding="UTF-8"?>\n')
+            file.write('<graphml xmlns="http://graphml.graphdrawing.org/xmlns">\n')
+            file.writelines(
+                f'<key id="{key}" for="{owner}" attr.name={quoteattr(name)} attr.type="{kind}"/>\n'
+                for (owner, name, kind), key in keys.items()
+            )
+            file.write('<graph edgedefault="directed">\n')
+            body.seek(0)
+            shutil.copyfileobj(body, file)
+            file.write("</graph>\n</graphml>\n")
 
 
 def _network(number: int, text: str, graph: HeteroData) -> nx.DiGraph:
     network = to_networkx(graph)
     network.graph.update(document=number, text=text)
     for node in network.nodes.values():
-        node.setdefault("text", text[node["start"] : node["end"]])
+        if "start" in node and "end" in node:
+            node.setdefault("text", text[node["start"] : node["end"]])
     return network
 
 
@@ -132,24 +134,26 @@ def _node_link(number: int, text: str, graph: HeteroData) -> str:
     return json.dumps(nx.node_link_data(_network(number, text, graph), edges="edges"))
 
 
-def _elements(number: int, text: str, graph: HeteroData) -> Iterator[str]:
+def _elements(number: int, text: str, graph: HeteroData, keys: Keys) -> Iterator[str]:
     network = _network(number, text, graph)
+    ids = {node: quoteattr(f"d{number}{node}") for node in network}
     for node, values in network.nodes.items():
-        data = _data("node", {"document": number, **values})
-        yield f'<node id="d{number}{node}">{data}</node>\n'
+        yield f"<node id={ids[node]}>{_data('node', {'document': number, **values}, keys)}</node>\n"
     for source, target, values in network.edges(data=True):
-        ends = f'source="d{number}{source}" target="d{number}{target}"'
-        yield f"<edge {ends}>{_data('edge', values)}</edge>\n"
+        ends = f"source={ids[source]} target={ids[target]}"
+        yield f"<edge {ends}>{_data('edge', values, keys)}</edge>\n"
 
 
-def _data(owner: str, values: dict[str, Any]) -> str:
-    def content(value: Any) -> Any:
+def _data(owner: str, values: dict[str, Any], keys: Keys) -> str:
+    elements = []
+    for name, value in values.items():
+        kind = next(kind for python, kind in _GRAPHML_TYPES.items() if isinstance(value, python))
+        key = keys.setdefault((owner, name, kind), f"k{len(keys)}")
         # A reader would turn a bare carriage return into a line feed.
-        return escape(printable(value), {"\r": "&#13;"}) if isinstance(value, str) else value
-
-    return "".join(
-        f'<data key="{owner}_{name}">{content(value)}</data>' for name, value in values.items()
-    )
+        content = escape(printable(value), {"\r": "&#13;"}) if kind == "string" else value
+        content = str(value).lower() if kind == "boolean" else content
+        elements.append(f'<data key="{key}">{content}</data>')
+    return "".join(elements)
 
 
 _FORMATS = {".html": _html, ".graphml": _graphml, ".json": _json, ".jsonl": _json_lines}

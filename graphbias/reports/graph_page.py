@@ -1,4 +1,7 @@
-"""Each sentence's weighted dependency tree as inline SVG, and the page that lists them."""
+"""Each sentence's weighted dependency tree as inline SVG, and the page that lists them.
+
+The nodes and edges that transforms added are listed under each document's trees.
+"""
 
 from __future__ import annotations
 
@@ -9,7 +12,8 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 from graphbias.reports.pages import render
-from graphs import DEPENDENCY, PART_OF, Direction, relation_name
+from graphs import CONTEXT, DEPENDENCY, PART_OF, REV_PART_OF, Direction, relation_name
+from graphs.schema import reverse
 from graphs.support import progress
 
 if TYPE_CHECKING:
@@ -18,6 +22,7 @@ if TYPE_CHECKING:
 # A browser takes seconds to open a page that is any larger.
 MAX_DOCUMENTS = 200
 MAX_SENTENCES = 2000
+MAX_LISTED = 100
 
 _LONGEST_WORD = 24
 # In pixels. Words are set in a monospaced font, so that their widths are known without a browser.
@@ -59,6 +64,15 @@ class Drawing:
     baseline: int
 
 
+@dataclass(frozen=True)
+class Listing:
+    """The first nodes or edges of an added type, out of ``total``."""
+
+    title: str
+    items: list[str]
+    total: int
+
+
 class GraphPage:
     """Keeps the drawings of the first documents that it is given, and counts the rest."""
 
@@ -79,6 +93,7 @@ class GraphPage:
                     "words": graph["word"].num_nodes,
                     "total": graph["sentence"].num_nodes,
                     "sentences": list(zip(texts, drawings, strict=True)),
+                    "added": list_added(graph),
                 }
             )
 
@@ -94,10 +109,36 @@ class GraphPage:
         render("graphs.html", path, title="Document graphs", documents=self._documents, cut=cut)
 
 
+def list_added(graph: HeteroData) -> list[Listing]:
+    """Every node and edge type that the trees don't show. A type and its reverse are one entry."""
+
+    def name(kind: str, row: int) -> str:
+        texts = graph[kind].get("text")
+        return str(texts[row]) if texts is not None and texts[row] else f"{kind} {row + 1}"
+
+    listings = []
+    for kind in graph.node_types:
+        if kind not in ("word", "sentence"):
+            total = graph[kind].num_nodes or 0
+            names = [name(kind, row) for row in range(min(total, MAX_LISTED))]
+            listings.append(Listing(f"{kind} nodes", names, total))
+    shown = {DEPENDENCY, PART_OF, REV_PART_OF, CONTEXT}
+    for (tail, relation, tip), edges in graph.edge_items():
+        if (tail, relation, tip) not in shown and "edge_index" in edges:
+            back = reverse((tail, relation, tip))
+            shown.add(back)
+            arrow = "↔" if back in graph.edge_types else "→"
+            pairs = edges.edge_index[:, :MAX_LISTED].T.tolist()
+            items = [f"{name(tail, one)} {arrow} {name(tip, other)}" for one, other in pairs]
+            listings.append(Listing(f"{relation} edges", items, edges.num_edges))
+    return listings
+
+
 def draw_sentences(graph: HeteroData, limit: int | None = None) -> list[Drawing]:
     """A drawing for each sentence node, or for the first ``limit``."""
-    nodes, edges = graph["word"], graph[DEPENDENCY]
-    sentence_of = graph[PART_OF].edge_index[1].tolist()
+    from graphs.transforms.stores import word_sentences  # It imports torch.
+
+    nodes, sentence_of = graph["word"], word_sentences(graph).tolist()
     sentences = range(graph["sentence"].num_nodes)[:limit]
     rows: dict[int, list[Word]] = {sentence: [] for sentence in sentences}
     words: dict[int, Word] = {}
@@ -110,12 +151,20 @@ def draw_sentences(graph: HeteroData, limit: int | None = None) -> list[Drawing]
             row.append(words[node])
 
     links: dict[int, list[tuple]] = {sentence: [] for sentence in sentences}
-    down = edges.direction == Direction.TO_DEPENDENT
-    values = (*edges.edge_index, edges.relation, edges.in_target, edges.cross_target)
-    for head, dependent, *rest in zip(*(value[down].tolist() for value in values), strict=True):
-        if head in words and sentence_of[head] == sentence_of[dependent]:
+    for head, dependent, *rest in _arcs(graph):
+        if head != dependent and head in words and sentence_of[head] == sentence_of[dependent]:
             links[sentence_of[head]].append((words[head], words[dependent], *rest))
     return [_drawing(rows[sentence], links[sentence]) for sentence in sentences]
+
+
+def _arcs(graph: HeteroData) -> list[tuple]:
+    """Each head and dependent, with the relation and both weights."""
+    if DEPENDENCY not in graph.edge_types:
+        return []
+    edges = graph[DEPENDENCY]
+    down = edges.direction == Direction.TO_DEPENDENT
+    values = (*edges.edge_index, edges.relation, edges.in_target, edges.cross_target)
+    return list(zip(*(value[down].tolist() for value in values), strict=True))
 
 
 def _box(text: str) -> tuple[str, int]:

@@ -3,6 +3,7 @@ from html import unescape
 
 import networkx as nx
 import pytest
+import torch
 
 from graphbias.reports import graph_page
 from graphbias.reports.graph_files import graph_writer
@@ -14,7 +15,7 @@ TEXTS = ["Cats chase mice. Dogs sleep.", "", '<script>"x"&amp;\r\n]]> a\x00b \ud
 
 @pytest.fixture(scope="module")
 def graphs():
-    return DocumentGraphBuilder().fit_transform(TEXTS, ["x", "y", "y"])
+    return DocumentGraphBuilder(min_texts=1).fit_transform(TEXTS, ["x", "y", "y"])
 
 
 @pytest.fixture
@@ -99,3 +100,26 @@ def test_a_failure_leaves_the_old_file(graphs, tmp_path):
         raise KeyboardInterrupt
     assert json.loads(path.read_text()) == []
     assert list(tmp_path.iterdir()) == [path]
+
+
+def test_every_format_follows_added_types(tmp_path):
+    def add_author(graph):
+        graph['an "author"'].update({"num_nodes": 1, "verified": torch.tensor([True])})
+        graph['an "author"', "wrote", "sentence"].edge_index = torch.tensor([[0], [0]])
+        return graph
+
+    texts = ["Trams are not great."]
+    builder = DocumentGraphBuilder(transforms=["target", "negation", add_author])
+    [graph] = builder.transform(texts, ["<trams>"])
+    for name in ("a.graphml", "a.json", "a.html"):
+        with graph_writer(tmp_path / name) as write:
+            write(texts, [graph])
+    graphml = nx.read_graphml(tmp_path / "a.graphml")
+    linked = nx.node_link_graph(json.loads((tmp_path / "a.json").read_text())[0], edges="edges")
+    for network in (graphml, linked):
+        assert (len(network), len(network.edges)) == (graph.num_nodes, graph.num_edges)
+    assert graphml.nodes['d0an "author":0']["verified"] is True
+    page = (tmp_path / "a.html").read_text(encoding="utf-8")
+    assert "<trams>" not in page
+    for shown in ("not → great", "sentence 1 ↔ <trams>", 'an "author" 1 → sentence 1'):
+        assert shown in unescape(page)
