@@ -92,8 +92,8 @@ def _own_rows(paths: list[Path], recipe: Recipe) -> pd.DataFrame:
     chosen: dict[str, str | None] = {str(role): name for role, name in data.columns.items()}
     try:
         coding, layout = _coding(data), _layout(data)
-        more += ["split", "file"]
-        needed, others = roles_for(required, [*optional, *more], chosen, coding.targets)
+        wanted = [*optional, *more, "split", "file"]
+        needed, others = roles_for(required, wanted, chosen, coding.targets)
         rows = read_rows(
             paths, required=needed, optional=others, chosen=chosen, layout=layout, coding=coding
         )

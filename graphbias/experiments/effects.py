@@ -27,8 +27,8 @@ def unread(settings: Settings, shape: Mapping[str, Any]) -> dict[str, str]:
         read = {"favor", "against", "biased"}
         if shape["baseline"] == "zero-shot":
             read |= {*_TRANSFORMER, "language", "encoder", "revision", "device", "phrases"}
-        keys = {*vars(settings), "hide_target", "foreign_context"} - read
-        return dict.fromkeys(keys, "one of our trained models")
+        every = {*vars(settings), "hide_target", "foreign_context"}
+        return dict.fromkeys(every - read, "one of our trained models")
     lacking: dict[str, str] = {}
     for keys, needs in _lacks(settings, bool(shape.get("unlabeled"))):
         lacking = dict.fromkeys(keys, needs) | lacking

@@ -53,7 +53,9 @@ def make_splits(rows: pd.DataFrame, recipe: Recipe) -> list[Split]:
     splits = list(_splits(rows, main, protocol))
     if not splits:
         raise UserError(
-            "The data has too few rows or groups to test on. Raise protocol.test_share."
+            f"The data has too few rows or groups to test on: {main.sum():,} rows in "
+            f"{rows['unit'][main].nunique():,} groups, where copies of a text are one group. "
+            "Raise protocol.test_share, or add rows."
         )
     follows = protocol.name in _PUBLISHED or protocol.rows == "published"
     chooses = follows and protocol.evaluate == "test" and protocol.name != "folds"

@@ -187,8 +187,8 @@ def _note_idle_ablations(run: Run) -> None:
     for name, about in run.manifest["variants"].items():
         pairs = [
             (cell, base)
-            for (variant, *trial), cell in cells.items()
-            if variant == name and (base := cells.get((about["control_of"], *trial)))
+            for (variant, split, seed), cell in cells.items()
+            if variant == name and (base := cells.get((about["control_of"], split, seed)))
         ]
         if pairs and all(cell.predictions().equals(base.predictions()) for cell, base in pairs):
             progress.note(

@@ -2,6 +2,7 @@
 
 import re
 import zlib
+from collections import Counter
 from collections.abc import Iterator, Sequence
 from itertools import chain, pairwise
 
@@ -15,6 +16,7 @@ _HANDLE = re.compile(r"(?:\b(?:via|cc):? )?(?<!\w)@\w+")
 _CUT = re.compile(r"(?:\bh(?:t(?:t(?:ps?:?/?/?)?)?)?|&\w{0,5})? ?\.\.\.\W{0,3}$")
 _LONGEST_ENDING = 20
 _FEWEST_WORDS = 4
+_BOILERPLATE_SHARE, _FEWEST_FOR_BOILERPLATE = 0.9, 20
 # How many characters make a text a cut copy of those that begin with it, by whether it is marked.
 _LEAST_STEM = {True: 20, False: 60}
 # Jaccard similarities of word bigrams: one word in nine may differ, or a number in forty words.
@@ -27,9 +29,10 @@ def near_copies(texts: Sequence[str]) -> Iterator[tuple[int, int]]:
     """Enough pairs of positions to connect each set of near copies.
 
     Near copies differ in handles, closing hashtags or a comment before ``RT @name:``; or one is
-    the other's beginning; or they share two thirds of their word bigrams.
+    the other's beginning; or they share two thirds of their word bigrams. Words that nearly all
+    the texts hold don't count, so a common header or signature makes no copies.
     """
-    cores = [_core(text) for text in texts]
+    cores = _without_boilerplate([_core(text) for text in texts])
     first: dict[str, int] = {}
     for place, (core, _) in enumerate(cores):
         if core and first.setdefault(core, place) != place:
@@ -53,6 +56,15 @@ def _core(text: str) -> tuple[str, bool]:
         if len(core := words(" ".join(kept))) >= _FEWEST_WORDS:
             return " ".join(core), marked
     return " ".join(words(whole)), marked
+
+
+def _without_boilerplate(cores: list[tuple[str, bool]]) -> list[tuple[str, bool]]:
+    distinct = {core for core, _ in cores}
+    counts = Counter(chain.from_iterable(set(core.split()) for core in distinct))
+    least = max(_BOILERPLATE_SHARE * len(distinct), _FEWEST_FOR_BOILERPLATE)
+    if not (common := {word for word, texts in counts.items() if texts >= least}):
+        return cores
+    return [(" ".join(w for w in core.split() if w not in common), cut) for core, cut in cores]
 
 
 def _beginnings(cores: list[str], cut: set[str]) -> Iterator[tuple[int, int]]:

@@ -25,7 +25,7 @@ def split_groups(texts: Iterable[str], documents: Iterable[Hashable] | None = No
     texts = list(texts)
     distinct = list(dict.fromkeys(texts))
     duplicates = _numbered(map(normalise, distinct))
-    pairs = np.fromiter(near_copies(distinct), np.dtype((np.int64, 2)))
+    pairs = np.array(list(near_copies(distinct)), dtype=np.int64).reshape(-1, 2)
     copies = _components(duplicates[pairs.T], len(distinct))[duplicates][_numbered(texts)]
     return _numbered(copies.tolist()) if documents is None else linked_groups(copies, documents)
 

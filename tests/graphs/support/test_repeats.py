@@ -57,9 +57,15 @@ def test_emoji_signs_and_vowel_marks_tell_texts_apart(texts):
 def test_each_text_is_compared_with_few_others(monkeypatch):
     compared, are_near = [], near_copies._are_near
     monkeypatch.setattr(near_copies, "_are_near", lambda *a: compared.append(1) or are_near(*a))
-    words = map("".join, product("abcdefghijklm", repeat=3))
-    assert not split_groups([f"{POST} Signed, {word}" for word in words]).any()
-    assert len(compared) < 32 * 13**3
+    words = list(map("".join, product("abcdefghijklm", repeat=3)))
+    groups = split_groups([*(f"{POST} Signed, {word}" for word in words), *words])
+    assert not groups[: len(words)].any()
+    assert len(compared) < 32 * len(groups)
+
+
+def test_a_header_that_all_texts_share_makes_no_copies():
+    texts = [f"{POST} {OTHER} I say {a}{b}." for a, b in product("abcdef", repeat=2)]
+    assert split_groups([*texts, f"RT @ann: {texts[3]}"]).tolist() == [*range(36), 3]
 
 
 def test_groupings_are_joined_by_their_values_alone():
