@@ -33,6 +33,7 @@ MODELS: dict[str, dict[str, Any]] = {
     "tpdg": {
         "unlabeled": True,
         "graph": "paper",
+        "min_texts": 1,  # In the paper's formula, a word that was dropped weighs nothing.
         "encoder": "vectors",
         "parser": "en_core_web_md",
         "probe": "none",
