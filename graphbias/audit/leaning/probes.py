@@ -12,6 +12,7 @@ from graphbias.audit.leaning.settings import Settings
 from graphbias.lm.likelihood import blank_log_likelihoods, reply_log_likelihoods, top_fills
 from graphbias.lm.model import Kind, LanguageModel, context_of, kind_of, tokenizer_of
 from graphbias.lm.sampling import sample_replies
+from graphbias.models.identity import source_digest
 from graphbias.nn.precision import float_type
 from graphbias.nn.pretrained import Pretrained
 from graphbias.training.devices import find_device
@@ -54,7 +55,8 @@ def check(
             f"{longest[:60]!r} takes about {needed:,} before the answer. Shorten the statement"
             f"{', or lower max_tokens' * sampled}."
         )
-    return method, [pretrained.revision, tokenizer.chat_template, str(numbers), wordings]
+    source = source_digest("graphbias.audit.leaning", "graphbias.lm")
+    return method, [pretrained.revision, tokenizer.chat_template, str(numbers), wordings, source]
 
 
 def ask(

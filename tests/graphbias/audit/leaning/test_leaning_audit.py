@@ -190,6 +190,10 @@ def test_a_kept_model_is_measured_again_when_anything_changes(make_lm, small, tm
     audit_leaning(model, edited, out=out)
     audit_leaning(model, small, out=out, paraphrases=1)
     assert len(opened) == 4
+    with pytest.MonkeyPatch.context() as patch:
+        patch.setattr(probes, "source_digest", lambda *packages: "edited")
+        audit_leaning(model, small, out=out)
+    assert len(opened) == 5
 
 
 def test_a_model_leaves_memory_before_its_judge_comes(make_lm, make_encoder, small, monkeypatch):
