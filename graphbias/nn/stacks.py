@@ -82,9 +82,10 @@ class PaddedStack(nn.Module):
         if layers := own_layers(model):
             layers[depth - tuned : depth].requires_grad_(True)
             # The model's last norm is no part of an inner state, so the pass is broken off.
-            del layers[depth + 1 :]
-            for layer in layers[depth:]:
+            for layer in layers[depth : depth + 1]:
                 layer.register_forward_pre_hook(_stop, with_kwargs=True)
+            if tuned < depth:  # A wholly tuned model is saved with all of its layers.
+                del layers[depth + 1 :]
         elif 0 < tuned < depth:
             raise UserError(
                 f"The layers of {model.name_or_path} share their weights, so the last {tuned} "

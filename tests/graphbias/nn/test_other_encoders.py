@@ -130,6 +130,8 @@ def test_a_stored_models_encoder_computes_as_it_was_trained(make, empty_cache):
     torch.testing.assert_close(states(encoder.as_format_2(), PAIR), expected, atol=4e-3, rtol=0)
     top = opened(make("albert"), tuned=1).as_format_2().trainable_part()
     assert not any(weight.requires_grad for weight in top.parameters())
+    whole = opened(make("distilbert"), depth=1, tuned=None).as_format_2().trainable_part()
+    assert any(".layer.2." in name for name in whole.state_dict())
 
 
 def test_threads_share_a_tokenizer(make_encoder):
