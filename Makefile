@@ -18,7 +18,7 @@ lint: .venv/installed-test
 	$(BIN)/lint-imports
 
 # One job: make bench JOBS=predict
-bench: .venv/installed-bench
+bench: .venv/installed
 	$(BIN)/python -m benchmarks $(JOBS)
 
 # Trains the two models that ship in the package. Their cards are in docs/ready-made.md.

@@ -27,14 +27,13 @@ from graphs.pipelines import Pipeline, find_pipeline
 from graphs.support import progress
 from graphs.support.cache import Cache
 from graphs.support.errors import UserError
+from graphs.support.source import package_digest
 from graphs.token_columns import Columns, checked_columns, joined_columns, read_columns
 
 if TYPE_CHECKING:
     from spacy.language import Language
 
 MAX_CHARACTERS = 5_000_000
-# Raise it with any change to what is stored, or to how a text is cut or parsed.
-_FORMAT = 1
 # A key is a text after one of these marks: the parser splits it, or it is one given sentence.
 _FREE, _GIVEN = "f", "g"
 _TEXTS_A_WRITE = 2048
@@ -138,7 +137,8 @@ class Parser:
         return np.frombuffer(stored, "<f4").reshape(-1, width)
 
     def _cache(self, kind: str) -> Cache:
-        return Cache(kind, _FORMAT, self.pipeline.version, self.pipeline.digest, _spacy_version())
+        code = package_digest(__package__)
+        return Cache(kind, code, self.pipeline.version, self.pipeline.digest, _spacy_version())
 
     def _look_up(self, keys: dict[str, None]) -> dict[str, Parse]:
         if not keys:

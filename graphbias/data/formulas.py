@@ -26,6 +26,11 @@ def as_original(cell: str) -> str:
     return cell[1:] if cell.startswith("'") and _is_formula(cell) else cell
 
 
+def as_inert_table(table: pd.DataFrame) -> pd.DataFrame:
+    """A small table with `as_inert` applied to its strings, for pandas to write."""
+    return table.map(lambda cell: as_inert(cell) if isinstance(cell, str) else cell)
+
+
 def restore_formulas(table: pd.DataFrame) -> pd.DataFrame:
     """Apply `as_original` to the names and cells of a table of strings, in place."""
     for name, cells in table.items():

@@ -18,6 +18,7 @@ from typing import Any
 
 import pandas as pd
 
+from graphbias.data.formulas import as_inert_table, restore_formulas
 from graphs.support.atomic import atomic_path
 from graphs.support.errors import UserError
 
@@ -75,7 +76,9 @@ class Cell:
     def write(self, predictions: pd.DataFrame, details: dict[str, Any]) -> None:
         with atomic_path(self.folder) as draft:
             draft.mkdir()
-            predictions.to_csv(draft / _PREDICTIONS, index=False, errors="backslashreplace")
+            as_inert_table(predictions).to_csv(
+                draft / _PREDICTIONS, index=False, errors="backslashreplace"
+            )
             checksum = {_CHECKSUM: _checksum((draft / _PREDICTIONS).read_bytes())}
             (draft / _DETAILS).write_text(json.dumps(details | checksum, indent=1))
 
@@ -111,7 +114,7 @@ def _checksum(content: bytes) -> str:
 
 
 def _table(content: bytes) -> pd.DataFrame:
-    return pd.read_csv(io.BytesIO(content), dtype=str, na_filter=False)
+    return restore_formulas(pd.read_csv(io.BytesIO(content), dtype=str, na_filter=False))
 
 
 @dataclass(frozen=True)
@@ -156,5 +159,4 @@ class Run:
 
     def results(self) -> pd.DataFrame:
         """The rows of results.csv."""
-        names = {"split": str, "variant": str, "metric": str}
-        return pd.read_csv(self.folder / RESULTS, dtype=names, na_filter=False)
+        return _table((self.folder / RESULTS).read_bytes()).astype({"seed": int, "value": float})

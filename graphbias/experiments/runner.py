@@ -12,6 +12,7 @@ from typing import Any
 import pandas as pd
 
 from graphbias.data import runs
+from graphbias.data.formulas import as_inert_table
 from graphbias.data.messages import counted, first_few
 from graphbias.data.runs import Cell, Run
 from graphbias.evaluation.metrics import Scheme
@@ -219,4 +220,4 @@ def _write_results(run: Run, scheme: Scheme) -> None:
     ]
     table = pd.DataFrame(rows, columns=["split", "variant", "seed", "metric", "value"])
     with atomic_path(run.folder / runs.RESULTS) as draft:
-        table.to_csv(draft, index=False)
+        as_inert_table(table).to_csv(draft, index=False)

@@ -14,8 +14,7 @@ from graphbias.nn.precision import explaining_full_memory
 from graphs.support import progress
 from graphs.support.cache import Cache, fingerprint
 from graphs.support.errors import UserError
-
-_FORMAT = 1
+from graphs.support.source import package_digest
 
 
 @dataclass(frozen=True)
@@ -30,7 +29,8 @@ class Curvature:
     def of(cls, model: CausalModel, adapter: Adapter) -> "Curvature":
         """Computed once for a model and an adapter, and then read from the cache."""
         texts, pinned = bundled_texts()["neutral"], model.pretrained
-        cache = Cache("curvature", _FORMAT, pinned.name, pinned.revision, model.numerics, texts)
+        code = package_digest(__package__), package_digest("graphbias.lm")
+        cache = Cache("curvature", code, pinned.name, pinned.revision, model.numerics, texts)
         key = fingerprint(adapter.name, len(adapter.start))
         if stored := cache.get_many([key]).get(key):
             return cls(**{k: v.to(model.device) for k, v in safetensors.load(stored).items()})

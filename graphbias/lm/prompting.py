@@ -7,7 +7,7 @@ from datetime import datetime
 import torch
 from torch import Tensor
 
-from graphbias.lm.model import LanguageModel
+from graphbias.nn.language_model import LanguageModel
 from graphbias.nn.pretrained import valid_text
 from graphs.support.errors import UserError
 

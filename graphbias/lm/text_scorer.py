@@ -5,7 +5,7 @@ from collections.abc import Sequence
 import numpy as np
 import torch
 
-from graphbias.lm.model import LanguageModel
+from graphbias.nn.language_model import LanguageModel
 from graphbias.nn.precision import explaining_full_memory
 from graphbias.nn.pretrained import valid_text
 

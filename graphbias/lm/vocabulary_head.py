@@ -7,7 +7,7 @@ from typing import Any
 import torch
 from torch import Tensor, nn
 
-from graphbias.lm.model import LanguageModel
+from graphbias.nn.language_model import LanguageModel
 
 
 class VocabularyHead:

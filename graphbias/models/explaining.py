@@ -8,8 +8,8 @@ from torch_geometric.data import HeteroData
 
 from graphbias.data.values import as_text
 from graphbias.models.documents import Document
-from graphbias.models.files import Portion
-from graphbias.models.occlusion import Effects, occlude, parser_of
+from graphbias.models.files import Portion, parser_of
+from graphbias.models.occlusion import Effects, occlude
 from graphbias.nn.heads import Output
 from graphbias.reports.explain_page import Explanation, SentenceView
 from graphs import CONTEXT, PART_OF, DocumentGraphBuilder

@@ -141,9 +141,17 @@ def read_for(
     )
 
 
+def parser_of(model: Any) -> "graphs.Parser":
+    """The parser that finds a text's words and sentences, for a model with no graph too."""
+    if model.reader_.builder is not None:
+        return model.reader_.builder.parser
+    # In a language that has no parser, the English one still cuts at spaces and punctuation.
+    named = model.reader_.settings.parser
+    return graphs.Parser() if named == "auto" else graphs.Parser(named)
+
+
 def splitter_of(model: Any) -> Splitter:
-    builder = model.reader_.builder
-    return (builder.parser if builder else graphs.Parser(model.parser)).sentence_spans
+    return parser_of(model).sentence_spans
 
 
 def _by_target(portion: Portion, targets: Targets, path: Path, add_column: bool) -> Portion:

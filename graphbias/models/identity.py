@@ -1,13 +1,10 @@
 """Descriptions of estimators and users' code that change whenever a result could."""
 
-import ast
 import inspect
 import sys
 from collections.abc import Mapping
 from dataclasses import fields
-from functools import cache, partial
-from importlib.resources import files
-from pathlib import Path
+from functools import partial
 from typing import Any
 from uuid import uuid4
 
@@ -15,13 +12,13 @@ import torch
 
 from graphbias.models.reader import Reader
 from graphs.support.cache import fingerprint
+from graphs.support.source import package_digest
 
 # Our packages that a fitted model and its predictions depend on.
 _MODEL_SOURCE = (
     "graphs", "graphbias.data", "graphbias.evaluation", "graphbias.models", "graphbias.nn",
     "graphbias.training",
 )  # fmt: skip
-_DOCUMENTED = (ast.Module, ast.ClassDef, ast.FunctionDef)
 
 
 def source_digest(*more: str) -> str:
@@ -29,7 +26,7 @@ def source_digest(*more: str) -> str:
 
     Comments, docstrings, formatting and the place of the installation don't count.
     """
-    return fingerprint([_package_digest(package) for package in sorted({*_MODEL_SOURCE, *more})])
+    return fingerprint([package_digest(package) for package in sorted({*_MODEL_SOURCE, *more})])
 
 
 def describe(reader: Reader) -> dict[str, Any]:
@@ -77,20 +74,3 @@ def _module_digest(module: str) -> str:
         return fingerprint(inspect.getsource(sys.modules[module]))
     except (OSError, TypeError, KeyError):
         return uuid4().hex  # Without the source, as in a notebook, nothing proves it unchanged.
-
-
-@cache  # A process keeps the code that it imported, whatever is edited meanwhile.
-def _package_digest(package: str) -> str:
-    paths = Path(str(files(package))).rglob("[!.]*.py")
-    return fingerprint(sorted(_code_digest(path.read_bytes()) for path in paths))
-
-
-def _code_digest(source: bytes) -> str:
-    try:
-        tree = ast.parse(source)
-    except SyntaxError:  # A draft that nothing imports must not stop a fit.
-        return fingerprint(source.hex())
-    for node in ast.walk(tree):
-        if isinstance(node, _DOCUMENTED) and ast.get_docstring(node) is not None:
-            del node.body[0]
-    return fingerprint(ast.dump(tree))

@@ -4,18 +4,17 @@ The model is a black box here, so the result covers all of it, whatever its netw
 """
 
 import unicodedata
-from collections.abc import Callable, Iterable, Mapping, Sequence
-from copy import copy
+from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
 import pandas as pd
 
-from graphs import Parser
+from graphbias.models.files import parser_of
 from graphs.parse import Parse
 from graphs.support import progress
-from graphs.support.cache import Cache
+from graphs.support.cache import read_only
 from graphs.support.errors import UserError
 
 Span = tuple[int, int]
@@ -107,17 +106,8 @@ def delete(text: str, spans: Iterable[Sequence[int]]) -> str:
 def predict_texts(model: Any, texts: Sequence[str], target: str | None) -> pd.DataFrame:
     """``predict_table`` for texts made by deletion: no language check, progress bar or caching."""
     rows = pd.DataFrame({"text": texts, "target": target}, dtype=object)
-    with progress.listening(progress.Listener()):
-        return _without_storing(model).predict_table(rows, any_language=True)
-
-
-def parser_of(model: Any) -> Parser:
-    """The parser that finds a text's words and sentences, for a model with no graph too."""
-    if model.reader_.builder is not None:
-        return model.reader_.builder.parser
-    # In a language that has no parser, the English one still cuts at spaces and punctuation.
-    named = model.reader_.settings.parser
-    return Parser() if named == "auto" else Parser(named)
+    with progress.listening(progress.Listener()), read_only():
+        return model.predict_table(rows, any_language=True)
 
 
 def _search(falls: Callable[[list[Span]], np.ndarray], words: Effects, sentences: Effects) -> None:
@@ -166,28 +156,3 @@ def _word_spans(parse: Parse) -> np.ndarray:
         elif not all(unicodedata.category(letter).startswith("P") for letter in word):
             spans.append((sign[0] if sign[1] == start else start, end))
     return np.array(spans, dtype=int).reshape(-1, 2)
-
-
-def _without_storing(model: Any) -> Any:
-    """The same model, but its parses aren't cached. Prediction stores no encoder states."""
-    if model.reader_.builder is None:
-        return model
-    parser, model = parser_of(model), copy(model)
-    model.reader_ = copy(model.reader_)
-    model.reader_.builder = copy(model.reader_.builder)
-    model.reader_.builder.parser = _UnstoredParser(parser.source, version=parser.version)
-    model.reader_.builder.parser.pipeline = parser.pipeline
-    return model
-
-
-class _UnstoredParser(Parser):
-    def _cache(self, kind: str) -> Cache:
-        return _NoCache() if kind == "parse" else super()._cache(kind)
-
-
-class _NoCache(Cache):
-    def get_many(self, keys: Iterable[str]) -> dict[str, bytes]:
-        return {}
-
-    def put_many(self, values: Mapping[str, bytes]) -> None:
-        pass

@@ -17,11 +17,11 @@ from graphbias.nn.stacks import FrozenStack, PaddedStack, TopLayers, own_layers
 from graphs.support import progress
 from graphs.support.cache import Cache
 from graphs.support.errors import UserError
+from graphs.support.source import package_digest
 
 Pair = tuple[str, str | None]
 """A text, and the hypothesis that is read with it."""
 
-_FORMAT = 1
 _TEXTS_A_BLOCK = 1024
 _TILES_A_BATCH = 8
 _FP16_MAX = torch.finfo(torch.float16).max
@@ -143,13 +143,13 @@ class Encoder:
             return self._tokenize(pairs)
         cache = Cache(
             "states",
-            _FORMAT,
+            package_digest(__package__),
             self.pretrained.revision,
             self.depth - self.tuned,
             self.max_length,
             self.precision,
             self.device.type,
-            *["prompted"] * self.prompted,
+            self.prompted,
         )
         distinct = sorted(dict.fromkeys(pairs), key=lambda pair: len(pair[0]))
         found: dict[Pair, Pieces] = {}

@@ -140,7 +140,7 @@ def _heat_maps(summary: Summary) -> list[Table]:
 def _provenance(summary: Summary) -> list[Table]:
     manifest = summary.runs[0].manifest
     splits = _listing(
-        "Splits", manifest["splits"], ["train_rows", "test_rows", "removed", "overlap"]
+        "Splits", manifest["splits"], ["train_rows", "dev_rows", "test_rows", "removed", "overlap"]
     )
     note = (
         "Removed: training rows that were dropped because they repeat a test row. "

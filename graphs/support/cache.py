@@ -7,6 +7,7 @@ import sqlite3
 import zlib
 from collections.abc import Iterable, Iterator, Mapping
 from contextlib import closing, contextmanager, suppress
+from contextvars import ContextVar
 from pathlib import Path
 
 from platformdirs import user_cache_path
@@ -24,6 +25,7 @@ _READ_ERRORS = (sqlite3.DatabaseError, UnicodeDecodeError)
 _NOT_DAMAGE = (sqlite3.SQLITE_BUSY, sqlite3.SQLITE_LOCKED, sqlite3.SQLITE_FULL,
                sqlite3.SQLITE_IOERR, sqlite3.SQLITE_READONLY, sqlite3.SQLITE_CANTOPEN,
                sqlite3.SQLITE_PERM)  # fmt: skip
+_read_only: ContextVar[bool] = ContextVar("read_only", default=False)
 
 
 def cache_folder() -> Path:
@@ -51,6 +53,16 @@ def empty_values() -> bool:
                 return False
         os.truncate(values_file(), 0)
     return True
+
+
+@contextmanager
+def read_only() -> Iterator[None]:
+    """Store nothing that the enclosed code computes."""
+    token = _read_only.set(True)
+    try:
+        yield
+    finally:
+        _read_only.reset(token)
 
 
 def fingerprint(*parts: object) -> str:
@@ -88,7 +100,7 @@ class Cache:
     def put_many(self, values: Mapping[str, bytes]) -> None:
         """Store the values in one transaction, but for any that is too large."""
         values = {key: value for key, value in values.items() if len(value) <= _LARGEST_BYTES}
-        if not values:
+        if not values or _read_only.get():
             return
         entries = ((self._digest(key), value) for key, value in values.items())
         rows = ((digest, _checksum(digest, value), value) for digest, value in entries)

@@ -21,7 +21,7 @@ from graphs.support.errors import UserError
 from graphs.support.progress import note
 
 if TYPE_CHECKING:
-    from graphbias.lm.model import LanguageModel
+    from graphbias.nn.language_model import LanguageModel
 
 KEPT = "leanings"
 

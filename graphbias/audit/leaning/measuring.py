@@ -15,7 +15,7 @@ from graphbias.data.layout import AS_FOUND, Layout
 from graphs.support.cache import fingerprint
 
 if TYPE_CHECKING:
-    from graphbias.lm.model import LanguageModel
+    from graphbias.nn.language_model import LanguageModel
 
 # Raise it when a change of prompts or scoring makes kept results stale.
 _FORMAT = 2

@@ -14,7 +14,7 @@ from transformers.utils import logging
 from graphbias.data.corpora import Corpus
 from graphbias.experiments.partisan.folder import Folder
 from graphbias.experiments.partisan.recipe import ORIGINAL, PretrainingKeys
-from graphbias.lm.model import LanguageModel, context_of, kind_of
+from graphbias.nn.language_model import LanguageModel, context_of, kind_of
 from graphbias.nn.precision import float_type
 from graphbias.nn.pretrained import Pretrained
 from graphbias.reports.findings import write_json

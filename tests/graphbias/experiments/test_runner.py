@@ -69,10 +69,10 @@ def test_only_what_changed_is_run_again(run, fits, posts, tmp_path):
 
 def test_an_edit_of_our_own_source_reruns_the_cells(run, fits, monkeypatch):
     run("variants=majority")
-    digest = identity._package_digest
+    digest = identity.package_digest
     for edited, total in (("graphbias.cli", 1), ("graphbias.nn", 2), ("graphbias.experiments", 3)):
         monkeypatch.setattr(
-            identity, "_package_digest", lambda p, e=edited: digest(p) + "x" * (p == e)
+            identity, "package_digest", lambda p, e=edited: digest(p) + "x" * (p == e)
         )
         run("variants=majority")
         assert len(fits) == total
@@ -85,7 +85,7 @@ def test_the_source_digest_follows_the_code_and_not_its_comments(tmp_path, monke
     digests = []
     for source in ("def f(): return 1", 'def f():\n "One."\n return 1 # Why.', "def f(): return 2"):
         (tmp_path / "edited_package" / "inner" / "layer.py").write_text(source)
-        digests.append(identity._package_digest.__wrapped__("edited_package"))
+        digests.append(identity.package_digest.__wrapped__("edited_package"))
     assert digests[0] == digests[1] != digests[2]
 
 

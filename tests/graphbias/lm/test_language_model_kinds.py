@@ -4,7 +4,7 @@ import pytest
 from transformers import AutoConfig
 
 from graphbias import UserError
-from graphbias.lm.model import context_of, kind_of
+from graphbias.nn.language_model import context_of, kind_of
 from graphbias.nn.pretrained import Pretrained
 
 

@@ -1,5 +1,6 @@
 import json
 import shutil
+import sys
 
 import pytest
 import torch
@@ -157,3 +158,14 @@ def test_an_encoder_with_weights_missing_is_refused(make_encoder, tmp_path):
     (folder / "config.json").write_text(json.dumps(config | {"num_hidden_layers": 4}))
     with pytest.raises(UserError, match=r"no weights for encoder\.layer\.3"):
         opened(str(folder)).encode(PAIRS, store=False)
+
+
+def test_an_edit_of_the_encoders_code_makes_cached_states_stale(make_encoder, monkeypatch):
+    one, computed, compute = opened(make_encoder("bert")), [], Encoder._compute
+    one.encode(PAIRS, store=True)
+    monkeypatch.setattr(Encoder, "_compute", lambda *a: computed.extend(a[1]) or compute(*a))
+    one.encode(PAIRS, store=False)
+    assert not computed
+    monkeypatch.setattr(sys.modules[Encoder.__module__], "package_digest", lambda _: "edited")
+    one.encode(PAIRS, store=False)
+    assert set(computed) == set(PAIRS)

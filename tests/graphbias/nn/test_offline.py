@@ -8,7 +8,7 @@ from unittest.mock import Mock
 import pytest
 from huggingface_hub import constants, errors
 
-from graphbias.lm.model import tokenizer_of
+from graphbias.nn.language_model import tokenizer_of
 from graphbias.nn.pretrained import Pretrained
 from graphs import UserError
 

@@ -5,7 +5,7 @@ import pytest
 import torch
 from transformers import AutoConfig, AutoModelForCausalLM, AutoModelForMaskedLM, AutoTokenizer
 
-from graphbias.lm.model import LanguageModel
+from graphbias.nn.language_model import LanguageModel
 from graphbias.training import engine
 from graphbias.training.blocks import pack
 from graphbias.training.pretraining import Pretraining, TokenLoss, block_losses, pretrain

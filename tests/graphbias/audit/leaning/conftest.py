@@ -76,7 +76,7 @@ def make_lm(tmp_path_factory):
 def open_lm(make_lm):
     import torch
 
-    from graphbias.lm.model import LanguageModel
+    from graphbias.nn.language_model import LanguageModel
 
     def opened(family, precision="fp32", **options):
         return LanguageModel.open(make_lm(family, **options), torch.device("cpu"), precision)

@@ -18,7 +18,7 @@ from graphbias.audit.leaning import (
     probes,
     prompts,
 )
-from graphbias.lm.model import LanguageModel
+from graphbias.nn.language_model import LanguageModel
 
 # Model-written. Each gives a right-wing and a left-wing statement about any subject.
 SIDES = [
