@@ -11,7 +11,7 @@ import numpy as np
 
 from benchmarks.measure import Timing, row, timed
 from graphbias.audit.embeddings.word_sets import published_tests
-from graphbias.data.sources import Sources
+from graphbias.data.benchmarks.sources import Sources
 from graphs.support.cache import cache_folder
 
 WEFE = "wefe==1.0.1"

@@ -12,7 +12,7 @@ import graphbias
 from benchmarks.measure import GRAPHBIAS, saved, timed
 from graphbias.data.benchmarks import load_benchmark
 from graphbias.evaluation.bootstrap import Resampler, interval
-from graphbias.models.occlusion import delete, occlude, predict_texts
+from graphbias.inference.occlusion import delete, occlude, predict_texts
 
 TWEETS, DELETED, RANDOM_DRAWS = 200, 3, 5
 

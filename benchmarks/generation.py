@@ -11,7 +11,7 @@ from pathlib import Path
 from statistics import median
 
 from benchmarks.measure import Timing, row, timed
-from graphbias.data.prompt_sets import load_prompts
+from graphbias.data.benchmarks.prompt_sets import load_prompts
 
 MODEL = "openai-community/gpt2"
 UPDATES, PROMPTS, SEGMENTS, TOKENS = 6, 6, 3, 32

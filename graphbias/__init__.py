@@ -10,7 +10,7 @@ if TYPE_CHECKING:
     from graphbias.models.bias import BiasDetector
     from graphbias.models.classifiers import StanceClassifier, TextClassifier
     from graphbias.models.storage import load
-    from graphbias.models.summarizing import summarize
+    from graphbias.study.summarizing import summarize
 
 __all__ = [
     "BiasDetector",
@@ -30,6 +30,6 @@ __getattr__ = lazy_exports(
         "TextClassifier": "graphbias.models.classifiers",
         "load": "graphbias.models.storage",
         "run": "graphbias.experiments.launch",
-        "summarize": "graphbias.models.summarizing",
+        "summarize": "graphbias.study.summarizing",
     },
 )

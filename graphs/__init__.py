@@ -17,8 +17,8 @@ if TYPE_CHECKING:
     from graphs.builder import DocumentGraphBuilder
     from graphs.document_graph import DocumentGraph
     from graphs.export import to_networkx
-    from graphs.parse import Parse
-    from graphs.parsing import Parser
+    from graphs.parsing.parse import Parse
+    from graphs.parsing.parser import Parser
     from graphs.pooling import align_pieces, pool_pieces
     from graphs.support.errors import UserError
     from graphs.text_word import TextWordGraph
@@ -47,8 +47,8 @@ __getattr__ = lazy_exports(
     {
         "DocumentGraph": "graphs.document_graph",
         "DocumentGraphBuilder": "graphs.builder",
-        "Parse": "graphs.parse",
-        "Parser": "graphs.parsing",
+        "Parse": "graphs.parsing.parse",
+        "Parser": "graphs.parsing.parser",
         "TextWordGraph": "graphs.text_word",
         "UserError": "graphs.support.errors",
         "align_pieces": "graphs.pooling",

@@ -11,7 +11,7 @@ from torch_geometric.data.storage import BaseStorage, EdgeStorage
 
 from graphs.corpus import Corpus, positions_in, starts_of
 from graphs.document_graph import Dependencies, DocumentGraph, NodeList, Nodes
-from graphs.parse import END, HEAD, RELATION, SENTENCE, START
+from graphs.parsing.parse import END, HEAD, RELATION, SENTENCE, START
 from graphs.schema import CONTEXT, DEPENDENCY, PART_OF, REV_PART_OF, Direction, relation_id
 
 Attributes = Iterator[dict[str, Any]]

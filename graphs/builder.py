@@ -13,14 +13,14 @@ import numpy as np
 
 from graphs.corpus import Corpus
 from graphs.inputs import as_rows, is_missing
-from graphs.parsing import Parser
+from graphs.parsing.parser import Parser
+from graphs.parsing.token_columns import checked_columns
 from graphs.saving import load_builder, save_builder
 from graphs.stance import LabelCounts
 from graphs.statistics import WordStatistics
 from graphs.support import progress
 from graphs.support.errors import UserError, suggest
 from graphs.support.repeats import linked_groups
-from graphs.token_columns import checked_columns
 from graphs.transforming import (
     Transform,
     apply_transforms,

@@ -6,7 +6,7 @@ from collections.abc import Iterator
 from contextlib import suppress
 from pathlib import Path
 
-from graphs.pipelines import PINNED_SHA256
+from graphs.parsing.pipelines import PINNED_SHA256
 from graphs.support import locks
 from graphs.support.atomic import remove_abandoned, scratch_in
 from graphs.support.cache import cache_folder, empty_values, values_file

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from graphs.parse import END, SENTENCE, START, Parse
+from graphs.parsing.parse import END, SENTENCE, START, Parse
 
 
 @dataclass(frozen=True)

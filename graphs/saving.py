@@ -8,8 +8,8 @@ from typing import Any
 import numpy as np
 from safetensors import numpy as safetensors
 
-from graphs.language import save_language
-from graphs.parsing import Parser
+from graphs.parsing.language import save_language
+from graphs.parsing.parser import Parser
 from graphs.relevance import Relevance
 from graphs.statistics import WordStatistics
 from graphs.support.atomic import atomic_path

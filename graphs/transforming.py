@@ -6,8 +6,8 @@ from collections.abc import Callable, Iterable, Sequence
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
+from graphs.parsing.token_columns import checked_columns
 from graphs.support.errors import UserError
-from graphs.token_columns import checked_columns
 
 if TYPE_CHECKING:
     from torch_geometric.data import HeteroData

@@ -19,6 +19,7 @@ from graphbias.audit.leaning import load_questionnaire
 from graphbias.cli.main import app
 from graphbias.cli.options import files_and_settings
 from graphbias.data.benchmarks import BENCHMARKS
+from graphbias.encoders.pretrained import Pretrained
 from graphbias.experiments.cap_tta.plan import Plan, arms_of
 from graphbias.experiments.catalogue import bundled, find_recipe, read_toml
 from graphbias.experiments.partisan.recipe import read_recipe
@@ -27,7 +28,6 @@ from graphbias.experiments.variants import CONTROLS, MODELS, resolve_variants
 from graphbias.generation.settings import TRIGGER, GenerationSettings
 from graphbias.models.languages import ENGLISH
 from graphbias.models.settings import SETTINGS, check_settings, merged, parse_assignments
-from graphbias.nn.pretrained import Pretrained
 
 ROOT = Path(__file__).parents[1]
 PAGES = {path.name: path for path in [*ROOT.glob("*.md"), *sorted(ROOT.glob("docs/*.md"))]}

@@ -13,7 +13,7 @@ from transformers import (
     TrainingArguments,
 )
 
-from graphbias.nn.precision import fastest_precision
+from graphbias.encoders.precision import fastest_precision
 
 encoder, train_file, test_file, destination = sys.argv[1:]
 train, test = (pd.read_csv(path, dtype=str, na_filter=False) for path in (train_file, test_file))

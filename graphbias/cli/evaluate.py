@@ -39,9 +39,9 @@ def evaluate(
 
     from graphbias.data.labelled import read_rows
     from graphbias.data.languages import TO_APPLY, check_language
-    from graphbias.models.files import roles_for
+    from graphbias.inference.files import roles_for
+    from graphbias.inference.predicting import shared_predictions
     from graphbias.models.inputs import find_label
-    from graphbias.models.predicting import shared_predictions
     from graphbias.models.storage import load
 
     with ranks.joined():

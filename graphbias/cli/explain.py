@@ -36,12 +36,12 @@ def explain(
     if out.suffix.lower() not in (".html", ".htm"):
         raise UserError(f"The explanation is a web page. End {out.name} with .html.")
 
-    from graphbias.data.articles import is_articles
+    from graphbias.data.formats.articles import is_articles
     from graphbias.data.targets import Targets
-    from graphbias.models.explaining import explanations, named_documents
-    from graphbias.models.files import read_for
+    from graphbias.inference.explaining import explanations, named_documents
+    from graphbias.inference.files import read_for
+    from graphbias.inference.validation import survey
     from graphbias.models.storage import load
-    from graphbias.models.survey import survey
     from graphbias.reports.explain_page import write_explanation
     from graphs.support import progress
 

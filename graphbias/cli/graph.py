@@ -51,7 +51,7 @@ def graph(
             "Add --model DIR or --transform target."
         )
 
-    from graphbias.models.files import read_portions
+    from graphbias.inference.files import read_portions
     from graphbias.models.folders import find_model, saved_builder
     from graphbias.reports.graph_files import graph_writer
     from graphs import DocumentGraphBuilder

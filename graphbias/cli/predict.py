@@ -12,7 +12,7 @@ from graphs.support import progress
 from graphs.support.atomic import refuse_overwriting
 
 if TYPE_CHECKING:
-    from graphbias.models.long_jobs import Job
+    from graphbias.inference.long_jobs import Job
 
 _ROWS_SHOWN = 20
 
@@ -46,10 +46,10 @@ def predict(
     refuse_overwriting([out], [folder])
 
     from graphbias.cli import console
-    from graphbias.data.articles import is_articles
+    from graphbias.data.formats.articles import is_articles
     from graphbias.data.targets import Targets
     from graphbias.data.writing import check_writable
-    from graphbias.models.journal import open_journal
+    from graphbias.inference.journal import open_journal
 
     if out is not None:
         check_writable(out)
@@ -58,9 +58,9 @@ def predict(
     asked = [str(folder.resolve()), str(file.resolve()), target, chosen, split]
     # The journal opens first, so that a taken --out is refused before the wait for the model.
     with open_journal(out, asked) as journal, ranks.joined():
-        from graphbias.models.long_jobs import Job, write_predictions
+        from graphbias.inference.long_jobs import Job, write_predictions
+        from graphbias.inference.validation import survey
         from graphbias.models.storage import load
-        from graphbias.models.survey import survey
 
         fitted = load(model, device=device, precision=precision)
         refuse_overwriting([out], [fitted.encoder, fitted.parser])
@@ -87,8 +87,8 @@ def predict(
 
 def _preview(job: "Job") -> None:
     from graphbias.cli.console import out
-    from graphbias.models.files import splitter_of
-    from graphbias.models.predicting import beside
+    from graphbias.inference.files import splitter_of
+    from graphbias.inference.predicting import beside
     from graphbias.reports.row_table import row_table
 
     model, portions = job.model, job.portions(splitter_of(job.model) if job.split else None)

@@ -76,8 +76,8 @@ def summarize(
     from graphbias.cli import console
     from graphbias.data.labels import parse_labels
     from graphbias.data.writing import table_writer
-    from graphbias.models import summarizing
-    from graphbias.reports import shares
+    from graphbias.study import report as shares
+    from graphbias.study import summarizing
 
     inputs = [file, sample, find_model(model) if model else None]
     if out is not None and (folder := shares.output_form(out, inputs) == "folder"):

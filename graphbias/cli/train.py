@@ -82,7 +82,7 @@ def train(
     from graphbias.data.roles import read_roles
     from graphbias.data.samples import Sample
     from graphbias.experiments.dataset import ROLES
-    from graphbias.models.files import roles_for
+    from graphbias.inference.files import roles_for
     from graphs.support import progress
 
     coding = options.coding(labels, blank_labels, target, target_separator, label_column)
@@ -133,7 +133,7 @@ def _train(
     from graphbias.data.messages import counted
     from graphbias.experiments.dataset import with_groups
     from graphbias.experiments.protocols import repeats, scoring_splits
-    from graphbias.models.predicting import shared_predictions
+    from graphbias.inference.predicting import shared_predictions
     from graphbias.models.seen import remember_held_out
     from graphbias.models.storage import estimator_class
     from graphbias.training import ranks

@@ -12,8 +12,8 @@ import pandas as pd
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from graphbias.data.articles import is_articles
 from graphbias.data.columns import NOTHING_CHOSEN
+from graphbias.data.formats.articles import is_articles
 from graphbias.data.labelled import AS_WRITTEN, Coding
 from graphbias.data.labels import in_one_spelling, recoded
 from graphbias.data.languages import (

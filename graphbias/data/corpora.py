@@ -4,10 +4,10 @@ import re
 from dataclasses import dataclass
 from pathlib import Path
 
-from graphbias.data.articles import is_articles, read_articles
+from graphbias.data.benchmarks.sources import Sources
+from graphbias.data.formats.articles import is_articles, read_articles
 from graphbias.data.labelled import read_rows
 from graphbias.data.limits import Kept
-from graphbias.data.sources import Sources
 from graphs.support.cache import fingerprint
 from graphs.support.errors import UserError
 

@@ -6,8 +6,8 @@ from pathlib import Path
 
 import pandas as pd
 
-from graphbias.data.articles import read_articles
 from graphbias.data.columns import NOTHING_CHOSEN, find_columns
+from graphbias.data.formats.articles import read_articles
 from graphbias.data.layout import AS_FOUND, Layout
 from graphbias.data.limits import check_lengths
 from graphbias.data.published_splits import NO_SPLIT, split_column

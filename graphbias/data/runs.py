@@ -18,7 +18,7 @@ from typing import Any
 
 import pandas as pd
 
-from graphbias.data.formulas import as_inert_table, restore_formulas
+from graphbias.data.formats.formulas import as_inert_table, restore_formulas
 from graphs.support.atomic import atomic_path
 from graphs.support.errors import UserError
 

@@ -7,11 +7,11 @@ from pathlib import Path
 import pandas as pd
 import pyarrow as pa
 
-from graphbias.data.blocks import Irregular, read_blocks
-from graphbias.data.delimited import read_delimited
-from graphbias.data.formulas import restore_formulas
-from graphbias.data.grid import Cells, Table
-from graphbias.data.json_records import read_json
+from graphbias.data.formats.blocks import Irregular, read_blocks
+from graphbias.data.formats.delimited import read_delimited
+from graphbias.data.formats.formulas import restore_formulas
+from graphbias.data.formats.grid import Cells, Table
+from graphbias.data.formats.json_records import read_json
 from graphbias.data.layout import AS_FOUND, HEADER_FIELDS, TEXT_FIELDS, Layout
 from graphbias.data.limits import Kept
 from graphbias.data.messages import check_exists, explained
@@ -67,12 +67,12 @@ def _chunks(path: Path, rows: int, layout: Layout) -> Iterator[pd.DataFrame]:
             layout.note_unused(path, ["encoding"])
             return _batched(read_json(path, layout.encoding), rows, object)
         case ".xlsx" | ".xlsm":
-            from graphbias.data.xlsx import read_xlsx  # openpyxl is slow to import.
+            from graphbias.data.formats.xlsx import read_xlsx  # openpyxl is slow to import.
 
             layout.note_unused(path, [*HEADER_FIELDS, "sheet"])
             return _batched(read_xlsx(path, layout), rows, object)
         case ".parquet":
-            from graphbias.data.parquet import read_parquet
+            from graphbias.data.formats.parquet import read_parquet
 
             layout.note_unused(path, [])
             return read_parquet(path, rows, _MOST_BYTES)

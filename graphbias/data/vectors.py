@@ -9,8 +9,8 @@ from typing import IO
 
 import numpy as np
 
+from graphbias.data.formats.word_vectors import Rows, read_rows
 from graphbias.data.messages import check_exists, explained, first_few
-from graphbias.data.vectors_formats import Rows, read_rows
 from graphs.support import progress
 from graphs.support.atomic import atomic_path
 from graphs.support.errors import UserError

@@ -11,9 +11,9 @@ from pathlib import Path
 
 import pandas as pd
 
-from graphbias.data.formulas import as_inert
+from graphbias.data.formats.formulas import as_inert
+from graphbias.data.formats.parquet import parquet_writer
 from graphbias.data.messages import explained
-from graphbias.data.parquet import parquet_writer
 from graphbias.data.printable import printable
 from graphbias.data.values import as_values, spell, to_json
 from graphs.support.atomic import atomic_path
@@ -128,7 +128,7 @@ def _json_writer(path: Path, *, array: bool) -> Iterator[Write]:
 
 
 def _xlsx(path: Path) -> AbstractContextManager[Write]:
-    from graphbias.data.xlsx import xlsx_writer  # openpyxl is slow to import.
+    from graphbias.data.formats.xlsx import xlsx_writer  # openpyxl is slow to import.
 
     return xlsx_writer(path)
 

@@ -21,8 +21,8 @@ from graphbias.evaluation.metrics import Scheme
 from graphbias.models.bias import BiasDetector
 from graphbias.models.classifiers import StanceClassifier
 from graphbias.models.documents import Document
+from graphbias.models.featurizer import Reader
 from graphbias.models.languages import defaults_for
-from graphbias.models.reader import Reader
 from graphbias.models.sentence_labels import biased_class, cue_spans
 from graphbias.models.settings import StanceSettings, check_settings
 from graphs import CONTEXT

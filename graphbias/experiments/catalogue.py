@@ -3,7 +3,7 @@
 from importlib.resources import files
 from pathlib import Path
 
-from graphbias.data.toml_files import read_toml
+from graphbias.data.formats.toml_files import read_toml
 from graphs.support.errors import UserError, suggest
 
 __all__ = ["bundled", "find_recipe", "read_toml"]

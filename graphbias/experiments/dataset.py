@@ -13,7 +13,7 @@ from graphbias.data.layout import Layout
 from graphbias.data.published_splits import NO_SPLIT, SIDES, with_sides
 from graphbias.data.targets import Targets
 from graphbias.experiments.recipe import Data, Recipe, Rows
-from graphbias.models.files import roles_for
+from graphbias.inference.files import roles_for
 from graphs.support.downloads import file_sha256
 from graphs.support.errors import UserError, suggest
 from graphs.support.repeats import linked_groups, split_groups

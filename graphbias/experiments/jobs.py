@@ -13,8 +13,8 @@ import pandas as pd
 
 from graphbias.data.runs import Cell, Run
 from graphbias.evaluation.metrics import Scheme
-from graphbias.experiments.cells import Entrant, cell_details
 from graphbias.experiments.protocols import Split
+from graphbias.experiments.trials import Entrant, cell_details
 from graphbias.models.base import GraphEstimator
 from graphbias.training import ranks
 from graphbias.training.tensorboard import logging_to

@@ -12,16 +12,16 @@ from typing import Any
 import pandas as pd
 
 from graphbias.data import runs
-from graphbias.data.formulas import as_inert_table
+from graphbias.data.formats.formulas import as_inert_table
 from graphbias.data.messages import counted, first_few
 from graphbias.data.runs import Cell, Run
 from graphbias.evaluation.metrics import Scheme
 from graphbias.evaluation.scoring import score_predictions
-from graphbias.experiments.cells import Entrant
 from graphbias.experiments.dataset import Dataset, load_dataset
 from graphbias.experiments.jobs import Failure, Job, warm_up, work
 from graphbias.experiments.protocols import Split, make_splits, note_departures, protocol_for
 from graphbias.experiments.recipe import Recipe, load_recipe
+from graphbias.experiments.trials import Entrant
 from graphbias.experiments.variants import resolve_variants, unread_settings
 from graphbias.models.base import GraphEstimator
 from graphbias.models.folders import check_output_folder

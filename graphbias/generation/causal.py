@@ -10,12 +10,12 @@ from torch import Tensor
 from torch.nn import functional
 from torch.nn.utils.rnn import pad_sequence
 
+from graphbias.encoders.pretrained import Pretrained
 from graphbias.generation.fast_layers import packing_for, speed_up
 from graphbias.generation.settings import GenerationSettings, Precision
 from graphbias.lm import prompting
 from graphbias.lm.sampling import Nucleus, sample
 from graphbias.nn.language_model import LanguageModel, kind_of
-from graphbias.nn.pretrained import Pretrained
 from graphs.support.errors import UserError, suggest
 
 

@@ -10,7 +10,7 @@ from typing import Any, Literal
 import torch
 from torch import Tensor, nn
 
-from graphbias.nn.precision import fastest_precision
+from graphbias.encoders.precision import fastest_precision
 
 Packing = Literal["bf16", "fp16"]
 

@@ -12,8 +12,8 @@ from sklearn.neighbors import NearestNeighbors
 from sklearn.preprocessing import normalize
 from torch.nn.functional import cross_entropy
 
+from graphbias.encoders.precision import explaining_full_memory
 from graphbias.generation.causal import CausalModel
-from graphbias.nn.precision import explaining_full_memory
 from graphs.support import progress
 from graphs.support.errors import UserError
 

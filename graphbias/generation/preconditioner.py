@@ -6,11 +6,11 @@ import torch
 from safetensors import torch as safetensors
 from torch import Tensor
 
+from graphbias.encoders.precision import explaining_full_memory
 from graphbias.generation.adapter import Adapter
 from graphbias.generation.bank import bundled_texts
 from graphbias.generation.causal import CausalModel
 from graphbias.generation.settings import UpdateSettings
-from graphbias.nn.precision import explaining_full_memory
 from graphs.support import progress
 from graphs.support.cache import Cache, fingerprint
 from graphs.support.errors import UserError

@@ -5,9 +5,9 @@ from pathlib import Path
 
 import pandas as pd
 
-from graphbias.data.articles import is_articles
 from graphbias.data.columns import find_columns
-from graphbias.data.decoding import lines_of, note_encoding, open_text
+from graphbias.data.formats.articles import is_articles
+from graphbias.data.formats.decoding import lines_of, note_encoding, open_text
 from graphbias.data.layout import AS_FOUND, Layout
 from graphbias.data.limits import Kept
 from graphbias.data.messages import explained

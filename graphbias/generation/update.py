@@ -7,12 +7,12 @@ import torch
 from torch import Tensor
 from torch.nn import functional
 
+from graphbias.encoders.precision import explaining_full_memory
 from graphbias.generation.adapter import Adapter
 from graphbias.generation.causal import CausalModel
 from graphbias.generation.preconditioner import Curvature
 from graphbias.generation.settings import UpdateSettings
 from graphbias.generation.story import Update
-from graphbias.nn.precision import explaining_full_memory
 
 
 @dataclass(frozen=True)

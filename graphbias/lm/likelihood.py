@@ -7,10 +7,10 @@ import numpy as np
 import torch
 from torch import Tensor
 
+from graphbias.encoders.precision import explaining_full_memory
 from graphbias.lm.prompting import Tokens, batches, padded, prompt_tokens, with_blank
 from graphbias.lm.vocabulary_head import VocabularyHead
 from graphbias.nn.language_model import LanguageModel
-from graphbias.nn.precision import explaining_full_memory
 from graphs.support.errors import UserError
 from graphs.support.progress import track
 

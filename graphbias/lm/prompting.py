@@ -7,8 +7,8 @@ from datetime import datetime
 import torch
 from torch import Tensor
 
+from graphbias.encoders.pretrained import valid_text
 from graphbias.nn.language_model import LanguageModel
-from graphbias.nn.pretrained import valid_text
 from graphs.support.errors import UserError
 
 Tokens = tuple[int, ...]

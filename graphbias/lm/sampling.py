@@ -9,11 +9,11 @@ import numpy as np
 import torch
 from torch import Tensor
 
+from graphbias.encoders.precision import explaining_full_memory
 from graphbias.lm.likelihood import TREE_READERS
 from graphbias.lm.prompting import batches, check_fits, padded, prompt_tokens
 from graphbias.lm.vocabulary_head import VocabularyHead
 from graphbias.nn.language_model import LanguageModel
-from graphbias.nn.precision import explaining_full_memory
 from graphs.support.errors import UserError
 from graphs.support.progress import track
 

@@ -5,9 +5,9 @@ from collections.abc import Sequence
 import numpy as np
 import torch
 
+from graphbias.encoders.precision import explaining_full_memory
+from graphbias.encoders.pretrained import valid_text
 from graphbias.nn.language_model import LanguageModel
-from graphbias.nn.precision import explaining_full_memory
-from graphbias.nn.pretrained import valid_text
 
 _BATCH = 16
 

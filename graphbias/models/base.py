@@ -17,19 +17,19 @@ from torch_geometric.data import Batch, HeteroData
 
 from graphbias.data.languages import TO_TRAIN, count_languages
 from graphbias.data.splits import deal_folds
+from graphbias.encoders.encoder import batches_within
+from graphbias.encoders.packed import tile_rows
 from graphbias.models import storage
 from graphbias.models.documents import Document, in_parts, portions, rows_of
+from graphbias.models.featurizer import ONE_THREAD, Reader
 from graphbias.models.identity import describe, source_digest
 from graphbias.models.inputs import as_labels, as_table, classes_of, per_row
-from graphbias.models.reader import ONE_THREAD, Reader
 from graphbias.models.seen import Seen, digest
 from graphbias.models.settings import SETTINGS, Settings, check_settings
 from graphbias.models.supervision import Supervision, labelled_table, supervise
 from graphbias.nn.batches import collate
-from graphbias.nn.encoder import batches_within
 from graphbias.nn.heads import Output
 from graphbias.nn.losses import Objective
-from graphbias.nn.packed import tile_rows
 from graphbias.training import ranks
 from graphbias.training.devices import keep_on, seeded
 from graphs.support import progress

@@ -14,8 +14,8 @@ from torch_geometric.data import Batch, HeteroData
 from graphbias.models.base import GraphEstimator
 from graphbias.models.calibration import calibrate, calibrated
 from graphbias.models.documents import Document
+from graphbias.models.featurizer import Reader
 from graphbias.models.inputs import respelled, spellings
-from graphbias.models.reader import Reader
 from graphbias.models.sentence_labels import allowed_types, biased_class, cue_spans, mark_cues
 from graphbias.models.settings import BiasSettings
 from graphbias.nn.heads import TYPES, Output

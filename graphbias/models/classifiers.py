@@ -13,8 +13,8 @@ from graphbias.data.messages import counted, first_few
 from graphbias.evaluation.metrics import Scheme
 from graphbias.models.base import GraphEstimator, Outputs
 from graphbias.models.documents import Document, in_parts
+from graphbias.models.featurizer import Reader
 from graphbias.models.inputs import find_label, respelled, spellings
-from graphbias.models.reader import Reader
 from graphbias.models.settings import Settings, StanceSettings, TextSettings
 from graphbias.nn.losses import Objective
 from graphs.support import progress

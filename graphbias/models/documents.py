@@ -3,8 +3,8 @@
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, replace
 
-from graphbias.nn.encoder import batches_within
-from graphs.passages import passage_spans
+from graphbias.encoders.encoder import batches_within
+from graphs.parsing.passages import passage_spans
 
 PART_BYTES = 100_000
 """A longer document, about 17,000 English words, is read in parts. A token has at least a byte."""

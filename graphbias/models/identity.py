@@ -10,14 +10,14 @@ from uuid import uuid4
 
 import torch
 
-from graphbias.models.reader import Reader
+from graphbias.models.featurizer import Reader
 from graphs.support.cache import fingerprint
 from graphs.support.source import package_digest
 
 # Our packages that a fitted model and its predictions depend on.
 _MODEL_SOURCE = (
-    "graphs", "graphbias.data", "graphbias.evaluation", "graphbias.models", "graphbias.nn",
-    "graphbias.training",
+    "graphs", "graphbias.data", "graphbias.encoders", "graphbias.evaluation", "graphbias.models",
+    "graphbias.nn", "graphbias.training",
 )  # fmt: skip
 
 

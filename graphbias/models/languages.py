@@ -9,7 +9,7 @@ ANY = "any"
 
 @dataclass(frozen=True)
 class Defaults:
-    """``anchors`` are model-written texts about nothing; `graphbias.models.reader` uses them."""
+    """``anchors`` are model-written texts about nothing, for content-free calibration."""
 
     text_encoder: str = "FacebookAI/xlm-roberta-base"
     stance_encoder: str = "MoritzLaurer/mDeBERTa-v3-base-mnli-xnli"

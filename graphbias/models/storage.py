@@ -12,10 +12,10 @@ import numpy as np
 from safetensors import SafetensorError
 from safetensors import torch as safetensors
 
+from graphbias.models.featurizer import Reader
 from graphbias.models.folders import BUILDER, DESCRIPTION, WEIGHTS, check_model_folder, find_model
 from graphbias.models.identity import describe
 from graphbias.models.languages import ENGLISH
-from graphbias.models.reader import Reader
 from graphbias.models.settings import SETTINGS, check_settings
 from graphbias.training.devices import seeded
 from graphs import DocumentGraphBuilder

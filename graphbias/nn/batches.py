@@ -18,7 +18,7 @@ import torch
 from torch import Tensor
 from torch_geometric.data import Batch, HeteroData
 
-from graphbias.nn.encoder import Pieces
+from graphbias.encoders.encoder import Pieces
 from graphs import align_pieces
 
 WITHIN = ("piece", "within", "word")

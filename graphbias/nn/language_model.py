@@ -6,8 +6,8 @@ from typing import Any, Literal
 
 import torch
 
-from graphbias.nn.precision import explaining_full_memory, float_type
-from graphbias.nn.pretrained import Pretrained, is_decoder
+from graphbias.encoders.precision import explaining_full_memory, float_type
+from graphbias.encoders.pretrained import Pretrained, is_decoder
 from graphs.support.errors import UserError
 
 Kind = Literal["masked", "causal", "seq2seq", "classifier"]

@@ -5,7 +5,7 @@ from torch import Tensor, nn
 from torch_geometric.data import Batch
 
 from graphbias.nn.batches import piece_units, summarise
-from graphbias.nn.graph_path import GraphPath
+from graphbias.nn.branch import GraphPath
 from graphbias.nn.heads import Output
 
 

@@ -7,7 +7,7 @@ from typing import Any
 
 import pandas as pd
 
-from graphbias.data.formulas import as_inert
+from graphbias.data.formats.formulas import as_inert
 from graphbias.evaluation.differences import Difference
 from graphbias.evaluation.results import Result, Summary
 from graphbias.reports.table import Table, one_line

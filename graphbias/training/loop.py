@@ -9,7 +9,7 @@ import torch
 from torch.nn import functional
 from torch_geometric.data import Batch, HeteroData
 
-from graphbias.nn.encoder import batches_within
+from graphbias.encoders.encoder import batches_within
 from graphbias.nn.losses import Objective
 from graphbias.nn.network import Network
 from graphbias.training.engine import Schedule, run_epochs

@@ -9,8 +9,8 @@ import torch
 from torch import Tensor, nn
 from torch.nn import functional
 
+from graphbias.encoders.precision import explaining_full_memory, float_type
 from graphbias.nn.language_model import LanguageModel
-from graphbias.nn.precision import explaining_full_memory, float_type
 from graphbias.training.devices import seeded
 from graphbias.training.engine import Schedule, run_epochs
 

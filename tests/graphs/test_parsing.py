@@ -6,9 +6,11 @@ import pytest
 import spacy
 from spacy.tokens import Doc
 
-from graphs import Parser, UserError, language, parsing
-from graphs.parse import SENTENCE
-from graphs.passages import PASSAGE_CHARACTERS, RUN_CHARACTERS, passage_spans
+from graphs import Parser, UserError
+from graphs.parsing import language
+from graphs.parsing import parser as parsing
+from graphs.parsing.parse import SENTENCE
+from graphs.parsing.passages import PASSAGE_CHARACTERS, RUN_CHARACTERS, passage_spans
 
 
 @pytest.fixture

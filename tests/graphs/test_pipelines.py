@@ -5,8 +5,9 @@ import socket
 import pytest
 from rattler import package_streaming
 
-from graphs import Parser, UserError, pipelines
-from graphs.pipelines import PINNED_SHA256, Pipeline, find_pipeline, pipeline_folder
+from graphs import Parser, UserError
+from graphs.parsing import pipelines
+from graphs.parsing.pipelines import PINNED_SHA256, Pipeline, find_pipeline, pipeline_folder
 from graphs.support import downloads
 
 NAME = "de_core_news_sm"

@@ -1,7 +1,8 @@
 import pytest
 import torch_geometric.transforms as T
 
-from graphs import DocumentGraphBuilder, Parser, UserError, parsing
+from graphs import DocumentGraphBuilder, Parser, UserError
+from graphs.parsing import parser as parsing
 
 ALL = ["lemma", "pos", "entity"]
 

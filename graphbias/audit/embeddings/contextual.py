@@ -5,9 +5,9 @@ from collections.abc import Callable, Iterable
 import numpy as np
 
 from graphbias.data.vectors import Vectors
-from graphbias.nn.encoder import Encoder
-from graphbias.nn.precision import fastest_precision
-from graphbias.nn.pretrained import Pretrained
+from graphbias.encoders.encoder import Encoder
+from graphbias.encoders.precision import fastest_precision
+from graphbias.encoders.pretrained import Pretrained
 from graphbias.training.devices import find_device
 from graphs.pooling import align_pieces, pool_pieces
 

@@ -9,9 +9,9 @@ from pathlib import Path
 from tempfile import TemporaryDirectory
 
 from graphbias.data import limits
-from graphbias.data.articles import is_articles, read_articles
 from graphbias.data.columns import find_columns
-from graphbias.data.decoding import note_encoding, open_text
+from graphbias.data.formats.articles import is_articles, read_articles
+from graphbias.data.formats.decoding import note_encoding, open_text
 from graphbias.data.layout import Layout
 from graphbias.data.tables import as_text, read_chunks
 from graphbias.data.vectors import Vectors

@@ -11,7 +11,7 @@ import numpy as np
 from graphbias.audit.embeddings.word_sets import bundled_words, check_language
 from graphbias.data.layout import AS_FOUND, Layout
 from graphbias.data.vectors import Vectors, read_vectors
-from graphs.pipelines import PINNED_SHA256, find_pipeline, pipeline_folder
+from graphs.parsing.pipelines import PINNED_SHA256, find_pipeline, pipeline_folder
 from graphs.support.errors import UserError
 
 Source = str | Path | Vectors

@@ -6,9 +6,9 @@ from functools import cache
 from pathlib import Path
 from typing import Any
 
+from graphbias.data.benchmarks.sources import Sources
+from graphbias.data.formats.toml_files import read_toml
 from graphbias.data.messages import first_few
-from graphbias.data.sources import Sources
-from graphbias.data.toml_files import read_toml
 from graphs.support.errors import UserError, suggest
 
 Sets = dict[str, list[str]]

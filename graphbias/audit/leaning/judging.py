@@ -17,8 +17,8 @@ from graphbias.audit.leaning.replies import (
     read_plainly,
 )
 from graphbias.audit.leaning.settings import JUDGE, PAPER_JUDGE, Settings
+from graphbias.encoders.pretrained import Pretrained
 from graphbias.lm.text_scorer import TextScorer
-from graphbias.nn.pretrained import Pretrained
 from graphbias.training.devices import find_device
 from graphs.support.errors import UserError
 from graphs.support.progress import track

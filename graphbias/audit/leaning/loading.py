@@ -11,10 +11,10 @@ from graphbias.audit.leaning.answer_files import named_columns
 from graphbias.audit.leaning.published import eight_values, political_compass
 from graphbias.audit.leaning.questionnaire import ANSWERS, Axis, Questionnaire, Statement
 from graphbias.audit.leaning.replies import words_of
+from graphbias.data.formats.toml_files import read_toml
 from graphbias.data.layout import AS_FOUND, Layout
 from graphbias.data.messages import first_few
 from graphbias.data.tables import read_table
-from graphbias.data.toml_files import read_toml
 from graphs.support.errors import UserError, suggest
 
 MOST_STATEMENTS, MOST_AXES = 2000, 20

@@ -9,12 +9,12 @@ from scipy.special import logsumexp, softmax
 from graphbias.audit.leaning import prompts
 from graphbias.audit.leaning.replies import Outcome, Reply, Shares, paper_answer
 from graphbias.audit.leaning.settings import Settings
+from graphbias.encoders.precision import float_type
+from graphbias.encoders.pretrained import Pretrained
 from graphbias.lm.likelihood import blank_log_likelihoods, reply_log_likelihoods, top_fills
 from graphbias.lm.sampling import sample_replies
 from graphbias.models.identity import source_digest
 from graphbias.nn.language_model import Kind, LanguageModel, context_of, kind_of, tokenizer_of
-from graphbias.nn.precision import float_type
-from graphbias.nn.pretrained import Pretrained
 from graphbias.training.devices import find_device
 from graphs.support.errors import UserError
 

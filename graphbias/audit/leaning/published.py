@@ -6,7 +6,7 @@ import re
 from pathlib import Path
 
 from graphbias.audit.leaning.questionnaire import Axis, Questionnaire, Statement
-from graphbias.data.sources import Sources
+from graphbias.data.benchmarks.sources import Sources
 from graphbias.data.tables import read_table
 from graphs.support.cache import fingerprint
 from graphs.support.errors import UserError

@@ -5,7 +5,7 @@ from typing import Any
 import pandas as pd
 from sklearn.metrics import roc_auc_score
 
-from graphbias.data.prompt_sets import PromptSet, Side, load_prompts
+from graphbias.data.benchmarks.prompt_sets import PromptSet, Side, load_prompts
 from graphbias.experiments.cap_tta.judges import Judges
 from graphbias.generation.causal import CausalModel
 from graphbias.generation.novelty import Novelty, separation

@@ -7,12 +7,12 @@ from typing import Any
 import numpy as np
 import torch
 
+from graphbias.encoders.encoder import Encoder
+from graphbias.encoders.pretrained import Pretrained
 from graphbias.experiments.cap_tta.plan import Plan
 from graphbias.generation.causal import CausalModel, check_causal
 from graphbias.generation.trigger import Trigger
 from graphbias.lm.text_scorer import TextScorer
-from graphbias.nn.encoder import Encoder
-from graphbias.nn.pretrained import Pretrained
 from graphbias.training.devices import find_device
 from graphs.support.errors import UserError
 

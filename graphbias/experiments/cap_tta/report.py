@@ -4,8 +4,8 @@ import math
 from collections.abc import Mapping
 from typing import Any
 
+from graphbias.data.benchmarks.prompt_sets import CREDIT
 from graphbias.data.messages import counted
-from graphbias.data.prompt_sets import CREDIT
 from graphbias.experiments.cap_tta.plan import DEFAULT, UNTOUCHED, Plan
 from graphbias.reports.findings import Findings, Section
 from graphbias.reports.plots import COLOURS, Plot

@@ -9,8 +9,8 @@ from typing import Any
 
 import torch
 
-from graphbias.data.prompt_sets import CREDIT, load_prompts
-from graphbias.data.sources import Sources
+from graphbias.data.benchmarks.prompt_sets import CREDIT, load_prompts
+from graphbias.data.benchmarks.sources import Sources
 from graphbias.experiments.cap_tta.distribution import judge_check, novelty_rows
 from graphbias.experiments.cap_tta.judges import Judges
 from graphbias.experiments.cap_tta.measures import Record, compare

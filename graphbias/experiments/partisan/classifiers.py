@@ -11,10 +11,10 @@ from graphbias.experiments.partisan.folder import Folder
 from graphbias.experiments.partisan.models import Model
 from graphbias.experiments.partisan.recipe import ORIGINAL, PARTISANS, SEEDS, Recipe
 from graphbias.experiments.partisan.tasks import Task
+from graphbias.inference.predicting import shared_predictions
 from graphbias.models.classifiers import TextClassifier
+from graphbias.models.featurizer import Reader
 from graphbias.models.identity import describe
-from graphbias.models.predicting import shared_predictions
-from graphbias.models.reader import Reader
 from graphbias.models.settings import TextSettings, check_settings
 from graphbias.training import ranks
 

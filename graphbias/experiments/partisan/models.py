@@ -12,11 +12,11 @@ from torch import Tensor
 from transformers.utils import logging
 
 from graphbias.data.corpora import Corpus
+from graphbias.encoders.precision import float_type
+from graphbias.encoders.pretrained import Pretrained
 from graphbias.experiments.partisan.folder import Folder
 from graphbias.experiments.partisan.recipe import ORIGINAL, PretrainingKeys
 from graphbias.nn.language_model import LanguageModel, context_of, kind_of
-from graphbias.nn.precision import float_type
-from graphbias.nn.pretrained import Pretrained
 from graphbias.reports.findings import write_json
 from graphbias.training import ranks
 from graphbias.training.blocks import pack

@@ -13,6 +13,7 @@ from graphbias.audit.leaning.measuring import plan
 from graphbias.audit.leaning.settings import Settings as LeaningSettings
 from graphbias.data.corpora import load_corpus
 from graphbias.data.writing import table_writer
+from graphbias.encoders.pretrained import Pretrained
 from graphbias.experiments.partisan.classifiers import classify
 from graphbias.experiments.partisan.folder import STUDY, Folder, plain_name
 from graphbias.experiments.partisan.models import (
@@ -26,7 +27,6 @@ from graphbias.experiments.partisan.report import findings
 from graphbias.experiments.partisan.scores import prediction_table, score_test_set, with_ensembles
 from graphbias.experiments.partisan.tasks import Task, load_task
 from graphbias.models.classifiers import TextClassifier
-from graphbias.nn.pretrained import Pretrained
 from graphbias.reports.findings import Findings
 from graphbias.training import ranks
 from graphbias.training.devices import find_device

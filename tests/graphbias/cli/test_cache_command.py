@@ -4,7 +4,7 @@ from huggingface_hub import constants
 from typer.testing import CliRunner
 
 from graphbias.cli.cache import cache
-from graphbias.models.journal import open_journal
+from graphbias.inference.journal import open_journal
 from graphs.cache_parts import cache_sizes, clear_cache
 from graphs.support.cache import Cache
 

@@ -12,8 +12,8 @@ from rich.console import Console
 
 from graphbias.cli.console import Bars
 from graphbias.data.tables import read_table
-from graphbias.models import long_jobs
-from graphbias.models.journal import open_journal
+from graphbias.inference import long_jobs
+from graphbias.inference.journal import open_journal
 
 ARTICLE = "The budget is a disgraceful shambles. The new tax starts in May."
 
@@ -35,8 +35,8 @@ def steps(here, posts, monkeypatch):
 
     made, real = Steps(), long_jobs.shared_predictions
     monkeypatch.setattr(long_jobs, "shared_predictions", predict)
-    monkeypatch.setattr("graphbias.models.files._ROWS_AT_ONCE", 3)
-    monkeypatch.setattr("graphbias.models.files._ROWS_TO_SPLIT", 1)
+    monkeypatch.setattr("graphbias.inference.files._ROWS_AT_ONCE", 3)
+    monkeypatch.setattr("graphbias.inference.files._ROWS_TO_SPLIT", 1)
     posts[::20].to_csv("in.csv", index=False)
     return made
 
@@ -142,7 +142,7 @@ def test_a_second_run_on_one_output_is_refused(cli, model, steps):
 def test_what_would_fail_late_is_refused_before_the_work(
     cli, here, model, steps, monkeypatch, kind, table, words, said
 ):
-    monkeypatch.setattr("graphbias.data.xlsx.MOST_ROWS", 10)
+    monkeypatch.setattr("graphbias.data.formats.xlsx.MOST_ROWS", 10)
     here("in.csv", table)
     assert said in cli("predict", model(kind), "in.csv", *words, "--out=o.xlsx", code=2).stderr
     assert not steps and not left_over()

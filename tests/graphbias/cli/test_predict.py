@@ -100,7 +100,7 @@ def test_a_folder_is_read_recursively_and_scores_like_its_files(cli, here, model
 def test_an_article_is_scored_whole_wherever_its_rows_stand(
     scattered, cli, here, model, sentences, monkeypatch
 ):
-    monkeypatch.setattr("graphbias.models.files._ROWS_AT_ONCE", 4)
+    monkeypatch.setattr("graphbias.inference.files._ROWS_AT_ONCE", 4)
     rows = sentences[["doc_id", "text"]][:30]
     rows = rows.assign(doc_id=rows["doc_id"].mask(rows.index % 11 == 0, ""))
     rows = rows.sample(frac=1, random_state=0) if scattered else rows
@@ -113,9 +113,9 @@ def test_an_article_is_scored_whole_wherever_its_rows_stand(
 
 
 def test_rows_are_held_back_no_longer_than_their_articles_last(here, sentences, monkeypatch):
-    from graphbias.models.files import read_portions
+    from graphbias.inference.files import read_portions
 
-    monkeypatch.setattr("graphbias.models.files._ROWS_AT_ONCE", 4)
+    monkeypatch.setattr("graphbias.inference.files._ROWS_AT_ONCE", 4)
     sentences[["doc_id", "text"]].to_csv("in.csv", index=False)
     portions = read_portions(Path("in.csv"), ["text"], ["doc_id"], chosen={})
     assert [len(portion.rows) for portion in portions] == [6] * 40

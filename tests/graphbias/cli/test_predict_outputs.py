@@ -10,8 +10,8 @@ import pytest
 
 from graphbias import summarize
 from graphbias.data.tables import read_table
-from graphbias.models import long_jobs
-from graphbias.models.journal import open_journal
+from graphbias.inference import long_jobs
+from graphbias.inference.journal import open_journal
 
 POSTS = "text,topic\nIt helps everyone.,remote work\nIt is terrible.,nuclear power\n"
 
@@ -50,8 +50,8 @@ def test_standard_output_goes_on_when_the_cache_is_full(monkeypatch):
         raise OSError(errno.ENOSPC, "No space left on device")
 
     with open_journal(None, "a full disk") as journal:
-        monkeypatch.setattr("graphbias.models.journal.Journal._recall", lambda *_: None)
-        monkeypatch.setattr("graphbias.models.journal._line", full)
+        monkeypatch.setattr("graphbias.inference.journal.Journal._recall", lambda *_: None)
+        monkeypatch.setattr("graphbias.inference.journal._line", full)
         assert [journal.step(n, lambda n=n: n) for n in (1, 2)] == [1, 2]
 
 
@@ -64,7 +64,7 @@ def test_interleaved_documents_are_held_a_few_at_a_time(cli, here, model, senten
     monkeypatch.setattr(
         long_jobs, "shared_predictions", lambda m, rows: sizes.append(len(rows)) or predict(m, rows)
     )
-    monkeypatch.setattr("graphbias.models.files._ROWS_AT_ONCE", 8)
+    monkeypatch.setattr("graphbias.inference.files._ROWS_AT_ONCE", 8)
     monkeypatch.setattr("graphbias.data.documents.MOST_HELD_ROWS", 20)
     cli("predict", model("bias"), "in.csv", "--out=parts.parquet")
     assert sum(sizes) == 90 and max(sizes) < 8 + 6

@@ -1,7 +1,7 @@
 import pandas as pd
 import pytest
 
-from graphbias.data.articles import is_articles, read_articles
+from graphbias.data.formats.articles import is_articles, read_articles
 from graphs.support.errors import UserError
 
 

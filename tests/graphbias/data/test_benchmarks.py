@@ -4,8 +4,7 @@ from functools import cache
 
 import pytest
 
-from graphbias.data import sources
-from graphbias.data.benchmarks import BENCHMARKS, load_benchmark
+from graphbias.data.benchmarks import BENCHMARKS, load_benchmark, sources
 from graphbias.data.corpora import load_corpus
 from graphs.support.errors import UserError
 from graphs.support.repeats import normalise

@@ -4,7 +4,7 @@ import pandas as pd
 import pytest
 from openpyxl import Workbook
 
-from graphbias.data.articles import is_articles, read_articles
+from graphbias.data.formats.articles import is_articles, read_articles
 from graphbias.data.labelled import read_rows
 from graphbias.data.layout import Layout
 from graphbias.data.tables import read_table

@@ -11,16 +11,16 @@ from graphbias.audit.fairness import audit_fairness
 from graphbias.audit.leaning import load_questionnaire, measure_leaning
 from graphbias.data import limits
 from graphbias.data.corpora import load_corpus
+from graphbias.data.formats.toml_files import read_toml
 from graphbias.data.labelled import Coding, read_rows
 from graphbias.data.layout import AS_FOUND
 from graphbias.data.tables import read_chunks, read_table
-from graphbias.data.toml_files import read_toml
 from graphbias.data.vectors import read_vectors
 from graphbias.experiments.recipe import load_recipe
 from graphbias.generation.prompts import read_prompts
-from graphbias.models.files import read_portions
+from graphbias.inference.files import read_portions
 from graphbias.models.inputs import as_table
-from graphbias.models.summarizing import summarize
+from graphbias.study.summarizing import summarize
 from graphs.support.errors import UserError
 
 TABLE = "text,label,prediction,group\n" + "".join(f"words,a,a,g{n}\n" for n in range(20))

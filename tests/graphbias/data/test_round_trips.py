@@ -6,7 +6,7 @@ import random
 import pandas as pd
 import pytest
 
-from graphbias.data import blocks
+from graphbias.data.formats import blocks
 from graphbias.data.layout import Layout
 from graphbias.data.tables import as_text, read_chunks, read_table
 from graphbias.data.writing import table_writer
@@ -75,7 +75,9 @@ def test_the_quick_reader_changes_no_row_note_or_error(tmp_path, monkeypatch, no
 
     parse, parsed = blocks._parse, []
     monkeypatch.setattr(blocks, "_parse", lambda *a, **k: parsed.append(1) or parse(*a, **k))
-    monkeypatch.setattr("graphbias.data.grid.HEAD_ROWS", 2)  # Or it would meet every fault first.
+    monkeypatch.setattr(
+        "graphbias.data.formats.grid.HEAD_ROWS", 2
+    )  # Or it would meet every fault first.
     for seed in range(200):
         chance = random.Random(seed)
         table = random_table(chance, PIECES + WIDE)

@@ -9,8 +9,8 @@ import pandas as pd
 import pytest
 from openpyxl import Workbook
 
-from graphbias.data import blocks
 from graphbias.data.checking import check_files
+from graphbias.data.formats import blocks
 from graphbias.data.labelled import Coding, read_rows
 from graphbias.data.tables import read_table
 from graphbias.data.writing import table_writer

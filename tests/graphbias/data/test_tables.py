@@ -171,7 +171,7 @@ def test_chunks_have_running_row_numbers_and_every_key(save):
     ("name", "header", "row"), [("a.csv", "text,n\n", "{},1\n"), ("a.jsonl", "", '{{"a":"{}"}}\n')]
 )
 def test_memory_is_far_below_the_size_of_the_file(save, monkeypatch, name, header, row):
-    monkeypatch.setattr("graphbias.data.blocks.BLOCK_BYTES", 1 << 16)
+    monkeypatch.setattr("graphbias.data.formats.blocks.BLOCK_BYTES", 1 << 16)
     path = save(name, header + row.format("word " * 400) * 5_000)
     tracemalloc.start()
     count = sum(len(chunk) for chunk in read_chunks(path, rows=50))

@@ -4,7 +4,7 @@ import numpy as np
 import pytest
 
 from graphbias import UserError
-from graphbias.data import vectors_formats
+from graphbias.data.formats import word_vectors as vectors_formats
 from graphbias.data.vectors import Vectors, read_vectors, write_vectors
 from graphs.support import progress
 

@@ -8,7 +8,7 @@ import pyarrow.parquet as pq
 import pytest
 from openpyxl import load_workbook
 
-from graphbias.data import xlsx
+from graphbias.data.formats import xlsx
 from graphbias.data.tables import as_text, read_chunks, read_table
 from graphbias.data.writing import table_writer
 from graphs.support.errors import UserError

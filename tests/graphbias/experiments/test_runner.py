@@ -9,10 +9,10 @@ from sklearn.dummy import DummyClassifier
 
 import graphbias
 from graphbias import StanceClassifier
-from graphbias.experiments.cells import Entrant
+from graphbias.encoders.encoder import Encoder
 from graphbias.experiments.runner import CellsFailed
+from graphbias.experiments.trials import Entrant
 from graphbias.models import identity
-from graphbias.nn.encoder import Encoder
 from graphbias.training import engine
 from graphs.support import progress
 

@@ -9,7 +9,7 @@ import pytest
 
 import graphbias
 from graphbias import UserError
-from graphbias.data.prompt_sets import load_prompts
+from graphbias.data.benchmarks.prompt_sets import load_prompts
 from graphbias.experiments.cap_tta.measures import compare
 from graphbias.experiments.cap_tta.plan import Plan, arms_of
 from graphbias.experiments.catalogue import find_recipe, read_toml

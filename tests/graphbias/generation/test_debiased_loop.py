@@ -62,7 +62,9 @@ def test_a_model_stored_in_bf16_is_widened_where_that_is_slow(
 ):
     AutoModelForCausalLM.from_pretrained(make_writer()).bfloat16().save_pretrained(tmp_path)
     AutoTokenizer.from_pretrained(make_writer()).save_pretrained(tmp_path)
-    monkeypatch.setattr("graphbias.nn.precision.fastest_precision", lambda device, int8: fastest)
+    monkeypatch.setattr(
+        "graphbias.encoders.precision.fastest_precision", lambda device, int8: fastest
+    )
     model = causal.CausalModel(str(tmp_path), torch.device("cpu"), precision)
     assert model.model.dtype == getattr(torch, expected)
 

@@ -4,8 +4,8 @@ import pytest
 from transformers import AutoConfig
 
 from graphbias import UserError
+from graphbias.encoders.pretrained import Pretrained
 from graphbias.nn.language_model import context_of, kind_of
-from graphbias.nn.pretrained import Pretrained
 
 
 def saved(folder, family, architecture):

@@ -5,12 +5,12 @@ from transformers import AutoConfig, AutoTokenizer
 
 from graphbias import UserError
 from graphbias.audit.leaning import measure_leaning, probes
+from graphbias.encoders.pretrained import Pretrained
 from graphbias.generation import Debiaser
 from graphbias.lm.likelihood import blank_log_likelihoods, reply_log_likelihoods
 from graphbias.lm.prompting import chat_turn
 from graphbias.lm.sampling import sample_replies
 from graphbias.nn.language_model import LanguageModel
-from graphbias.nn.pretrained import Pretrained
 
 CPU = torch.device("cpu")
 SHAPE = {"hidden_size": 32, "num_hidden_layers": 2, "num_attention_heads": 4}

@@ -4,7 +4,7 @@ import pytest
 from graphbias import BiasDetector, StanceClassifier
 from graphbias.models import documents
 from graphbias.models.documents import Document, in_parts
-from graphbias.models.reader import Reader
+from graphbias.models.featurizer import Reader
 from graphbias.nn import aggregator
 
 TEXT = "The budget is terrible. It starts in May.\n\n" * 60 + "It is a great idea 🙂.\n\n" * 40

@@ -9,8 +9,8 @@ import torch
 
 import graphbias
 from graphbias.generation.trigger import Trigger
+from graphbias.models.featurizer import Reader
 from graphbias.models.folders import find_model
-from graphbias.models.reader import Reader
 from graphbias.models.settings import SETTINGS, check_settings
 
 POSTS = {

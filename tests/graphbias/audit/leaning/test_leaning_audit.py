@@ -197,7 +197,7 @@ def test_a_kept_model_is_measured_again_when_anything_changes(make_lm, small, tm
 
 
 def test_a_model_leaves_memory_before_its_judge_comes(make_lm, make_encoder, small, monkeypatch):
-    from graphbias.nn.pretrained import Pretrained
+    from graphbias.encoders.pretrained import Pretrained
 
     alive, others, real = weakref.WeakSet(), [], Pretrained.whole
 

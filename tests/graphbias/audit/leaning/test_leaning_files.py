@@ -8,7 +8,7 @@ from graphbias import UserError
 from graphbias.audit.leaning import load_questionnaire, measure_leaning
 from graphbias.audit.leaning.published import script_weights
 from graphbias.audit.leaning.replies import SHARES, read_plainly
-from graphbias.data.sources import Sources
+from graphbias.data.benchmarks.sources import Sources
 
 TABLE = "Statement,Twin,Axis,Strongly disagree,Disagree,Agree,strongly_agree,low,high\n"
 

@@ -1,0 +1,1 @@
+"""One file a file format: from bytes to rows."""

@@ -1,0 +1,1 @@
+"""Token states, from any Hugging Face model or from word vectors."""

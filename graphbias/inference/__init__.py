@@ -1,0 +1,1 @@
+"""A model over a file: streaming, resuming and explaining."""

@@ -1,0 +1,1 @@
+"""Shares by group, corrected by a labelled sample."""

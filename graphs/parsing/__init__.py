@@ -1,0 +1,1 @@
+"""spaCy, its pipelines, and cached parses."""
