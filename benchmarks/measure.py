@@ -10,7 +10,7 @@ from tempfile import TemporaryDirectory, TemporaryFile
 
 import pandas as pd
 
-from graphbias.evaluation.metrics import Scheme
+from graphbias.evaluation.metrics import LabelSpace
 from graphbias.evaluation.scoring import score_predictions
 from graphs.support.cache import cache_folder
 
@@ -85,7 +85,7 @@ def row(job: str, ours: Timing, peer: Timing, quality: str = "") -> str:
 def score(path: Path, metric: str) -> float:
     """A metric of a file with the columns ``label`` and ``prediction``."""
     table = pd.read_csv(path, dtype=str, na_filter=False)[["label", "prediction"]]
-    return score_predictions(table, Scheme.of(table["label"].tolist()))[metric]
+    return score_predictions(table, LabelSpace.of(table["label"].tolist()))[metric]
 
 
 def saved(rows: pd.DataFrame, path: Path) -> Path:

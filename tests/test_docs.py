@@ -24,7 +24,7 @@ from graphbias.experiments.cap_tta.plan import Plan, arms_of
 from graphbias.experiments.catalogue import bundled, find_recipe, read_toml
 from graphbias.experiments.partisan.recipe import read_recipe
 from graphbias.experiments.recipe import load_recipe, validated
-from graphbias.experiments.variants import CONTROLS, MODELS, resolve_variants
+from graphbias.experiments.variants import ABLATIONS, MODELS, resolve_variants
 from graphbias.generation.settings import TRIGGER, GenerationSettings
 from graphbias.models.languages import ENGLISH
 from graphbias.models.settings import SETTINGS, check_settings, merged, parse_assignments
@@ -244,7 +244,7 @@ def test_links_and_paths_lead_somewhere(page):
     ("page", "names"),
     [
         ("settings.md", {field.name for kind in SETTINGS.values() for field in fields(kind)}),
-        ("recipes.md", {*bundled(), *MODELS, *CONTROLS}),
+        ("recipes.md", {*bundled(), *MODELS, *ABLATIONS}),
         ("data.md", set(BENCHMARKS)),
         ("commands.md", {*COMMANDS.commands} - {"audit"}),
         ("commands.md", {f"audit {name}" for name in COMMANDS.commands["audit"].commands}),

@@ -78,14 +78,14 @@ def print_scores(model: Any, rows: "pd.DataFrame", predicted: "pd.Series", major
     from rich.console import Group
 
     from graphbias.cli.console import out
-    from graphbias.evaluation.metrics import Scheme
+    from graphbias.evaluation.metrics import LabelSpace
     from graphbias.reports.class_tables import prediction_tables
     from graphbias.reports.terminal import renderables
 
     rows, predicted = rows.reset_index(drop=True), predicted.reset_index(drop=True)
     positive = model.classes_[model.biased_] if model.by_sentence else None
     poles = getattr(model, "favor", None), getattr(model, "against", None)
-    scheme = Scheme.of([*model.classes_, *rows["label"]], *poles, positive)
-    tables = prediction_tables(rows["label"], predicted, scheme, majority, rows.get("target"))
+    label_space = LabelSpace.of([*model.classes_, *rows["label"]], *poles, positive)
+    tables = prediction_tables(rows["label"], predicted, label_space, majority, rows.get("target"))
     if ranks.rank() == 0:
         out.print(Group(*renderables(tables)))

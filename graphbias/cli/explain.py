@@ -53,6 +53,6 @@ def explain(
     portions = progress.quietly(read_for(fitted, file, chosen, targets, split, layout))
     found = chain.from_iterable(named_documents(fitted, portion) for portion in portions)
     shown = explanations(fitted, list(islice(found, limit)))
-    write_explanation(out, shown, file.name, with_graphs=fitted.reader_.builder is not None)
+    write_explanation(out, shown, file.name, with_graphs=fitted.featurizer_.builder is not None)
     more = f" It shows the first {limit} documents: raise --limit for more." * any(islice(found, 1))
     progress.note(f"Wrote {out}.{more}")

@@ -29,7 +29,7 @@ _CHECKSUM = "predictions_sha256"
 
 
 @dataclass(frozen=True)
-class Cell:
+class Trial:
     """One variant, trained with one seed and tested on one split.
 
     Its folder's name ends in a digest of all that the result depends on. ``rows`` is how many
@@ -148,12 +148,12 @@ class Run:
         return cls(folder, manifest)
 
     @property
-    def cells(self) -> list[Cell]:
+    def cells(self) -> list[Trial]:
         """All that the recipe asks for, finished or not."""
         folder = self.folder / "cells"
         rows = {name: about.get("test_rows") for name, about in self.manifest["splits"].items()}
         return [
-            Cell(c["split"], c["variant"], c["seed"], folder / c["name"], rows.get(c["split"]))
+            Trial(c["split"], c["variant"], c["seed"], folder / c["name"], rows.get(c["split"]))
             for c in self.manifest["cells"]
         ]
 

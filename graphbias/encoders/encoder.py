@@ -30,7 +30,7 @@ _TOKENIZING = Lock()
 
 
 @dataclass
-class Pieces:
+class Tokens:
     """One text as an encoder reads it: one passage or, when it is long, overlapping passages.
 
     Attributes:
@@ -48,7 +48,7 @@ class Pieces:
         return numbers.astype(np.int32).tobytes() + self.x.numpy().tobytes()
 
     @classmethod
-    def from_bytes(cls, data: bytes) -> "Pieces":
+    def from_bytes(cls, data: bytes) -> "Tokens":
         passages = int(np.frombuffer(data, np.int32, 1)[0])
         lengths = np.frombuffer(data, np.int32, passages, 4).tolist()
         spans = np.frombuffer(data, np.int32, 2 * sum(lengths), 4 + 4 * passages).reshape(-1, 2)
@@ -137,7 +137,7 @@ class Encoder:
         start, bf16 = self.depth - self.tuned, self.precision == "bf16"
         return TopLayers(self.pretrained.model(), start, self.depth, self.max_length, bf16)
 
-    def encode(self, pairs: Sequence[Pair], *, store: bool) -> list[Pieces]:
+    def encode(self, pairs: Sequence[Pair], *, store: bool) -> list[Tokens]:
         """Each distinct pair is computed once, unless it is cached. ``store`` caches new ones."""
         if not self.has_frozen_part:
             return self._tokenize(pairs)
@@ -152,10 +152,10 @@ class Encoder:
             self.prompted,
         )
         distinct = sorted(dict.fromkeys(pairs), key=lambda pair: len(pair[0]))
-        found: dict[Pair, Pieces] = {}
+        found: dict[Pair, Tokens] = {}
         for block in _blocks(distinct):
             keys = {ascii(pair): pair for pair in block}
-            found |= {keys[k]: Pieces.from_bytes(data) for k, data in cache.get_many(keys).items()}
+            found |= {keys[k]: Tokens.from_bytes(data) for k, data in cache.get_many(keys).items()}
         missing = [pair for pair in distinct if pair not in found]
         if missing:
             with progress.track("Encoding", len(missing)) as advance:
@@ -167,7 +167,7 @@ class Encoder:
 
     @torch.no_grad()
     @explaining_full_memory()
-    def _compute(self, pairs: Sequence[Pair], advance: progress.Advance) -> list[Pieces]:
+    def _compute(self, pairs: Sequence[Pair], advance: progress.Advance) -> list[Tokens]:
         stack, texts = _frozen_part(self), self._tokenize(pairs)
         # Each passage's ids, the place for its states, and whether it ends its text.
         passages: list[tuple[Tensor, Tensor, bool]] = []
@@ -188,7 +188,7 @@ class Encoder:
             advance(sum(ends))
         return texts
 
-    def _tokenize(self, pairs: Sequence[Pair]) -> list[Pieces]:
+    def _tokenize(self, pairs: Sequence[Pair]) -> list[Tokens]:
         with _TOKENIZING:
             tokenizer, stride = _tokenizer(self.pretrained), self.max_length // 8
             tokenizer.no_truncation()
@@ -203,9 +203,9 @@ class Encoder:
             tokenizer.enable_truncation(self.max_length, stride=stride, strategy="only_first")
             inputs = [(valid_text(t), valid_text(h)) if h else valid_text(t) for t, h in pairs]
             encoded = tokenizer.encode_batch(inputs)
-        return [_pieces([first, *first.overflowing]) for first in encoded]
+        return [_tokens([first, *first.overflowing]) for first in encoded]
 
-    def _prompt(self, text: str, hypothesis: str | None, stride: int) -> Pieces:
+    def _prompt(self, text: str, hypothesis: str | None, stride: int) -> Tokens:
         """Each passage is a start token, the hypothesis on a line of its own, and the text."""
         tokenizer = _tokenizer(self.pretrained)
         before, after = _frame(self.pretrained)
@@ -219,7 +219,7 @@ class Encoder:
         lead, tail = [(0, 0)] * len(before), [(0, 0)] * len(after)
         spans = [span for p in passages for span in (*lead, *p.offsets, *tail)]
         lengths = [len(before) + len(p) + len(after) for p in passages]
-        return Pieces(torch.tensor(ids), np.array(spans, dtype=np.int32), lengths)
+        return Tokens(torch.tensor(ids), np.array(spans, dtype=np.int32), lengths)
 
 
 def batches_within(sizes: Sequence[int], budget: int) -> Iterator[slice]:
@@ -238,7 +238,7 @@ def _blocks(pairs: list[Pair]) -> Iterator[list[Pair]]:
     return (pairs[i : i + _TEXTS_A_BLOCK] for i in range(0, len(pairs), _TEXTS_A_BLOCK))
 
 
-def _pieces(passages: list[Any]) -> Pieces:
+def _tokens(passages: list[Any]) -> Tokens:
     ids = [pair for p in passages for pair in zip(p.ids, p.type_ids, strict=True)]
     spans = [
         span if sequence == 0 else (0, 0)
@@ -246,7 +246,7 @@ def _pieces(passages: list[Any]) -> Pieces:
         for span, sequence in zip(passage.offsets, passage.sequence_ids, strict=True)
     ]
     x = torch.from_numpy(np.array(ids, dtype=np.int64).reshape(-1, 2))
-    return Pieces(x, np.array(spans, dtype=np.int32).reshape(-1, 2), [len(p) for p in passages])
+    return Tokens(x, np.array(spans, dtype=np.int32).reshape(-1, 2), [len(p) for p in passages])
 
 
 @lru_cache(maxsize=8)

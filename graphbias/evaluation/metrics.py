@@ -14,7 +14,7 @@ NO_LABEL = ""
 
 
 @dataclass(frozen=True)
-class Scheme:
+class LabelSpace:
     """The classes, and what is known of their meaning.
 
     Attributes:
@@ -33,7 +33,7 @@ class Scheme:
         favor: Hashable | None = None,
         against: Hashable | None = None,
         positive: Hashable | None = None,
-    ) -> "Scheme":
+    ) -> "LabelSpace":
         """Unless they are named, the poles are the labels spelled favor (or favour) and against."""
         classes = tuple(sorted(set(as_text(pd.Series(list(labels), dtype=object))) - {NO_LABEL}))
         pro, con = find_poles(classes, favor, against)
@@ -46,17 +46,17 @@ class Scheme:
         return "biased_f1" if self.positive else "f_avg" if self.poles else "macro_f1"
 
 
-def cells(gold: pd.Series, predicted: pd.Series, scheme: Scheme) -> np.ndarray:
+def cells(gold: pd.Series, predicted: pd.Series, label_space: LabelSpace) -> np.ndarray:
     """Each row's place in a flattened confusion matrix, whose last column is for no label."""
-    names = pd.Index(scheme.classes)
+    names = pd.Index(label_space.classes)
     columns = names.get_indexer(as_text(predicted)) % (len(names) + 1)
     return names.get_indexer(as_text(gold)) * (len(names) + 1) + columns
 
 
-def confusion(gold: pd.Series, predicted: pd.Series, scheme: Scheme) -> np.ndarray:
+def confusion(gold: pd.Series, predicted: pd.Series, label_space: LabelSpace) -> np.ndarray:
     """``[classes, classes + 1]``: gold labels down, predictions across."""
-    size = len(scheme.classes)
-    return np.bincount(cells(gold, predicted, scheme), minlength=size * (size + 1)).reshape(
+    size = len(label_space.classes)
+    return np.bincount(cells(gold, predicted, label_space), minlength=size * (size + 1)).reshape(
         size, -1
     )
 
@@ -72,14 +72,14 @@ def class_scores(matrix: np.ndarray) -> dict[str, np.ndarray]:
     }
 
 
-def matrix_scores(matrix: np.ndarray, scheme: Scheme) -> dict[str, np.ndarray]:
+def matrix_scores(matrix: np.ndarray, label_space: LabelSpace) -> dict[str, np.ndarray]:
     """The ``margin_scores`` of confusion matrices."""
     hits, gold, _ = _counts(matrix)
-    return margin_scores(hits, gold, matrix.sum(axis=-2, dtype=float), scheme)
+    return margin_scores(hits, gold, matrix.sum(axis=-2, dtype=float), label_space)
 
 
 def margin_scores(
-    hits: np.ndarray, gold: np.ndarray, across: np.ndarray, scheme: Scheme
+    hits: np.ndarray, gold: np.ndarray, across: np.ndarray, label_space: LabelSpace
 ) -> dict[str, np.ndarray]:
     """Every metric, from 0 to 1 (MCC from -1), over any leading dimensions.
 
@@ -93,18 +93,18 @@ def margin_scores(
     said = across[..., :-1]
     f1, rows = f1_score(hits, gold, said), gold.sum(axis=-1)
     scores = {}
-    if scheme.poles:
-        poles = [scheme.classes.index(name) for name in scheme.poles]
+    if label_space.poles:
+        poles = [label_space.classes.index(name) for name in label_space.poles]
         micro = f1_score(*(count[..., poles].sum(axis=-1) for count in (hits, gold, said)))
         scores["f_avg"] = f1[..., poles].mean(axis=-1)
         scores["f_m"] = (scores["f_avg"] + micro) / 2
-    if scheme.positive:
-        scores["biased_f1"] = f1[..., scheme.classes.index(scheme.positive)]
+    if label_space.positive:
+        scores["biased_f1"] = f1[..., label_space.classes.index(label_space.positive)]
     scores["macro_f1"] = _ratio(f1.sum(axis=-1), (gold + said > 0).sum(axis=-1))
     scores["accuracy"] = _ratio(hits.sum(axis=-1), rows)
     spread = (rows**2 - (across**2).sum(axis=-1)) * (rows**2 - (gold**2).sum(axis=-1))
     scores["mcc"] = _ratio(hits.sum(axis=-1) * rows - (gold * said).sum(axis=-1), np.sqrt(spread))
-    return scores | {f"f1_{name}": f1[..., place] for place, name in enumerate(scheme.classes)}
+    return scores | {f"f1_{name}": f1[..., place] for place, name in enumerate(label_space.classes)}
 
 
 def f1_score(hits: np.ndarray, gold: np.ndarray, said: np.ndarray) -> np.ndarray:

@@ -10,9 +10,9 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from graphbias.data.runs import RECIPE, Cell, Run
+from graphbias.data.runs import RECIPE, Run, Trial
 from graphbias.evaluation.bootstrap import Resampler, interval
-from graphbias.evaluation.metrics import Scheme, confusion
+from graphbias.evaluation.metrics import LabelSpace, confusion
 from graphbias.evaluation.scoring import tallies
 from graphs.support.errors import UserError, suggest
 
@@ -47,8 +47,8 @@ class Result:
     name: str
     run: Run
     variant: str
-    planned: list[Cell]
-    finished: list[Cell]
+    planned: list[Trial]
+    finished: list[Trial]
     matrix: np.ndarray
     scores: dict[str, dict[int, dict[str, float]]] = field(default_factory=dict)
     rows: dict[str, set[int]] = field(default_factory=dict)
@@ -145,14 +145,14 @@ def summarise(
     return summary
 
 
-def scheme_of(run: Run) -> Scheme:
+def scheme_of(run: Run) -> LabelSpace:
     stored = run.manifest["scheme"]
     poles = tuple(stored["poles"]) if stored.get("poles") else None
-    return Scheme(tuple(stored["classes"]), poles, stored.get("positive"))
+    return LabelSpace(tuple(stored["classes"]), poles, stored.get("positive"))
 
 
 def _score(result: Result, summary: Summary, resampler: Resampler) -> None:
-    scheme, groups = scheme_of(result.run), set()
+    label_space, groups = scheme_of(result.run), set()
     total, splits = np.zeros((2, resampler.resamples))
     for split in summary.splits:
         cells = sorted((c for c in result.finished if c.split == split), key=lambda c: c.seed)
@@ -160,9 +160,9 @@ def _score(result: Result, summary: Summary, resampler: Resampler) -> None:
             continue
         shares = resampler.seed_shares([cell.seed for cell in cells])
         for cell, share in zip(cells, shares, strict=True):
-            rows = _read(cell, scheme)
+            rows = _read(cell, label_space)
             scores: dict[str, float] = {}
-            for tally in tallies(rows, scheme):
+            for tally in tallies(rows, label_space):
                 scores |= (own := tally.scores())
                 if summary.metric in own:
                     totals, has_rows = resampler.totals(rows["group"], tally.counts)
@@ -171,7 +171,7 @@ def _score(result: Result, summary: Summary, resampler: Resampler) -> None:
             result.scores.setdefault(split, {})[cell.seed] = scores
             checksum = pd.util.hash_pandas_object(rows[_ROW], index=False, categorize=False).sum()
             result.rows.setdefault(split, set()).add(int(checksum))
-            result.matrix += confusion(rows["label"], rows["prediction"], scheme) / len(cells)
+            result.matrix += confusion(rows["label"], rows["prediction"], label_space) / len(cells)
             result.predictions += len(rows)
         groups.update(rows["group"].tolist())
     result.groups, result.complete = len(groups), len(result.scores) == len(summary.splits)
@@ -179,10 +179,10 @@ def _score(result: Result, summary: Summary, resampler: Resampler) -> None:
         result.draws = total / np.where(splits > 0, splits, np.nan)
 
 
-def _read(cell: Cell, scheme: Scheme) -> pd.DataFrame:
+def _read(cell: Trial, label_space: LabelSpace) -> pd.DataFrame:
     try:
         rows = cell.predictions()
-        sound = {*_ROW, "prediction"} <= set(rows) and rows["label"].isin(scheme.classes).all()
+        sound = {*_ROW, "prediction"} <= set(rows) and rows["label"].isin(label_space.classes).all()
     except (OSError, ValueError):
         sound = False
     if not sound or rows.empty:

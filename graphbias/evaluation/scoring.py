@@ -8,7 +8,7 @@ import numpy as np
 import pandas as pd
 
 from graphbias.data.values import as_text
-from graphbias.evaluation.metrics import Scheme, cells, f1_score, margin_scores
+from graphbias.evaluation.metrics import LabelSpace, cells, f1_score, margin_scores
 
 _CUES = ["cues_hit", "cues_gold", "cues_marked"]
 
@@ -25,21 +25,21 @@ class Tally:
         return {name: float(value) for name, value in self.score(totals).items()}
 
 
-def score_predictions(predictions: pd.DataFrame, scheme: Scheme) -> dict[str, float]:
+def score_predictions(predictions: pd.DataFrame, label_space: LabelSpace) -> dict[str, float]:
     """The scores of ``prediction`` against ``label``, from 0 to 1 (MCC from -1).
 
     Where the columns are there, also ``type_f1_<code>`` for each gold type and ``cue_f1``, over
     the rows whose type or cues are known.
     """
-    found = tallies(predictions, scheme)
+    found = tallies(predictions, label_space)
     return {name: value for tally in found for name, value in tally.scores().items()}
 
 
-def tallies(predictions: pd.DataFrame, scheme: Scheme) -> list[Tally]:
+def tallies(predictions: pd.DataFrame, label_space: LabelSpace) -> list[Tally]:
     """One for the labels, then one for each bias type and one for the cue words."""
-    found = [_labels(predictions, scheme)]
+    found = [_labels(predictions, label_space)]
     if {"type", "predicted_type"} <= set(predictions):
-        found += _types(predictions, scheme)
+        found += _types(predictions, label_space)
     if set(_CUES) <= set(predictions):
         counts = predictions[_CUES].apply(pd.to_numeric).to_numpy(float, na_value=np.nan)
         known = ~np.isnan(counts).any(axis=1, keepdims=True)
@@ -48,24 +48,26 @@ def tallies(predictions: pd.DataFrame, scheme: Scheme) -> list[Tally]:
     return found
 
 
-def _labels(predictions: pd.DataFrame, scheme: Scheme) -> Tally:
-    size = len(scheme.classes)
-    gold, said = np.divmod(cells(predictions["label"], predictions["prediction"], scheme), size + 1)
+def _labels(predictions: pd.DataFrame, label_space: LabelSpace) -> Tally:
+    size = len(label_space.classes)
+    gold, said = np.divmod(
+        cells(predictions["label"], predictions["prediction"], label_space), size + 1
+    )
     is_gold, is_said = gold[:, None] == np.arange(size), said[:, None] == np.arange(size + 1)
 
     def score(totals: np.ndarray) -> dict[str, np.ndarray]:
         hits, labelled, across = np.split(totals, [size, 2 * size], axis=-1)
-        return margin_scores(hits, labelled, across, scheme)
+        return margin_scores(hits, labelled, across, label_space)
 
     return Tally(np.hstack([is_gold & is_said[:, :-1], is_gold, is_said]), score)
 
 
-def _types(predictions: pd.DataFrame, scheme: Scheme) -> list[Tally]:
+def _types(predictions: pd.DataFrame, label_space: LabelSpace) -> list[Tally]:
     labels, types, predicted = (
         np.array(as_text(predictions[name]), dtype=object)
         for name in ("label", "type", "predicted_type")
     )
-    known = (types != "") | (labels != scheme.positive)
+    known = (types != "") | (labels != label_space.positive)
     codes = {spelled: set(spelled.split("+")) - {""} for spelled in set(types)}
     found = []
     for code in sorted(set().union(*codes.values())):

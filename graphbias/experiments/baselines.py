@@ -17,11 +17,11 @@ from sklearn.linear_model import LogisticRegression
 from sklearn.pipeline import make_pipeline
 from torch_geometric.data import Batch, HeteroData
 
-from graphbias.evaluation.metrics import Scheme
+from graphbias.evaluation.metrics import LabelSpace
 from graphbias.models.bias import BiasDetector
 from graphbias.models.classifiers import StanceClassifier
 from graphbias.models.documents import Document
-from graphbias.models.featurizer import Reader
+from graphbias.models.featurizer import Featurizer
 from graphbias.models.languages import defaults_for
 from graphbias.models.sentence_labels import biased_class, cue_spans
 from graphbias.models.settings import StanceSettings, check_settings
@@ -54,13 +54,17 @@ class ZeroShot(ClassifierMixin, BaseEstimator):
         self.settings = settings
 
     def fit(self, X: pd.DataFrame, y: pd.Series) -> Self:
-        scheme = Scheme.of(y.tolist(), self.settings.get("favor"), self.settings.get("against"))
-        if scheme.poles is None or len(scheme.classes) > 3:
+        label_space = LabelSpace.of(
+            y.tolist(), self.settings.get("favor"), self.settings.get("against")
+        )
+        if label_space.poles is None or len(label_space.classes) > 3:
             raise UserError(
                 "zero-shot needs the labels favor, against and at most one more. "
                 "Name the first two with favor=LABEL against=LABEL."
             )
-        self.classes_ = np.array([*scheme.poles, *set(scheme.classes) - set(scheme.poles)])
+        self.classes_ = np.array(
+            [*label_space.poles, *set(label_space.classes) - set(label_space.poles)]
+        )
         return self
 
     def encoder_settings(self) -> dict[str, Any]:
@@ -70,7 +74,7 @@ class ZeroShot(ClassifierMixin, BaseEstimator):
     @torch.no_grad()
     def predict(self, X: pd.DataFrame) -> np.ndarray:
         settings = check_settings(StanceSettings, self.encoder_settings())
-        encoder = Reader.open(settings).encoder
+        encoder = Featurizer.open(settings).encoder
         assert encoder is not None
         entailment = encoder.pretrained.entailment_head()
         targets = [(settings.phrases or {}).get(target, target) for target in X["target"]]

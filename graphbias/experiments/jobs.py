@@ -11,10 +11,10 @@ from pathlib import Path
 
 import pandas as pd
 
-from graphbias.data.runs import Cell, Run
-from graphbias.evaluation.metrics import Scheme
+from graphbias.data.runs import Run, Trial
+from graphbias.evaluation.metrics import LabelSpace
 from graphbias.experiments.protocols import Split
-from graphbias.experiments.trials import Entrant, cell_details
+from graphbias.experiments.trials import Entrant, trial_details
 from graphbias.models.base import GraphEstimator
 from graphbias.training import ranks
 from graphbias.training.tensorboard import logging_to
@@ -29,10 +29,10 @@ class Job:
     entrant: Entrant
     seed: int
     train: pd.Series
-    tests: list[tuple[Cell, Split]]
+    tests: list[tuple[Trial, Split]]
     save_to: Path | None = None
 
-    def pending(self) -> list[tuple[Cell, Split]]:
+    def pending(self) -> list[tuple[Trial, Split]]:
         unsaved = self.save_to is not None and not self.save_to.exists()
         return [(cell, split) for cell, split in self.tests if unsaved or not cell.intact]
 
@@ -46,7 +46,7 @@ class Failure:
     mistake: bool
 
     @classmethod
-    def of(cls, cell: Cell, error: Exception) -> "Failure":
+    def of(cls, cell: Trial, error: Exception) -> "Failure":
         name = f"{cell.variant} on {cell.split} (seed {cell.seed})"
         if isinstance(error, UserError):
             return cls(name, str(error), True)
@@ -70,7 +70,7 @@ def warm_up(jobs: Sequence[Job], rows: pd.DataFrame) -> None:
 
 
 def work(
-    jobs: Sequence[Job], rows: pd.DataFrame, scheme: Scheme, run: Run, tensorboard: bool
+    jobs: Sequence[Job], rows: pd.DataFrame, label_space: LabelSpace, run: Run, tensorboard: bool
 ) -> list[Failure]:
     """Finish the jobs' cells, and describe each job that fails."""
     failures = []
@@ -82,7 +82,7 @@ def work(
             logs = run.folder / "tensorboard" / first.folder.name
             try:
                 with logging_to(logs if tensorboard else None):
-                    _finish(job, rows, scheme, run.manifest["metric"], checkpoints)
+                    _finish(job, rows, label_space, run.manifest["metric"], checkpoints)
             except Exception as error:  # A user's estimator may raise anything.
                 failures.append(Failure.of(first, error))
             else:
@@ -93,14 +93,16 @@ def work(
     return failures
 
 
-def _finish(job: Job, rows: pd.DataFrame, scheme: Scheme, metric: str, checkpoints: Path) -> None:
+def _finish(
+    job: Job, rows: pd.DataFrame, label_space: LabelSpace, metric: str, checkpoints: Path
+) -> None:
     started, entrant = time.perf_counter(), job.entrant
     unlabeled = entrant.inputs(rows[job.tests[0][1].test])
     train = rows.assign(dev=job.tests[0][1].dev)[job.train]
-    model, chose = entrant.fit(train, unlabeled, job.seed, scheme, metric, checkpoints)
+    model, chose = entrant.fit(train, unlabeled, job.seed, label_space, metric, checkpoints)
     for cell, split in job.pending():
         predictions = entrant.predict(model, rows[split.test])
-        details = cell_details(model, predictions, rows[split.test])
+        details = trial_details(model, predictions, rows[split.test])
         details |= {"chose": chose} if chose else {}
         seconds, started = time.perf_counter() - started, time.perf_counter()
         details |= {"seconds": seconds, "train_rows": int((~train["dev"]).sum())}

@@ -14,8 +14,8 @@ import pandas as pd
 from graphbias.data import runs
 from graphbias.data.formats.formulas import as_inert_table
 from graphbias.data.messages import counted, first_few
-from graphbias.data.runs import Cell, Run
-from graphbias.evaluation.metrics import Scheme
+from graphbias.data.runs import Run, Trial
+from graphbias.evaluation.metrics import LabelSpace
 from graphbias.evaluation.scoring import score_predictions
 from graphbias.experiments.dataset import Dataset, load_dataset
 from graphbias.experiments.jobs import Failure, Job, warm_up, work
@@ -73,11 +73,11 @@ def run(
     replaced = (runs.MANIFEST, runs.RECIPE, runs.RESULTS, runs.REPORT)
     refuse_overwriting([folder / name for name in replaced], plan.data.files)
     dataset = load_dataset(plan)
-    splits, scheme = make_splits(dataset.rows, plan), _scheme(dataset.rows, plan)
+    splits, label_space = make_splits(dataset.rows, plan), _scheme(dataset.rows, plan)
     note_departures(dataset.rows, plan)
     plan.protocol = protocol_for(dataset.rows, plan)
     with ranks.joined():
-        manifest, jobs = _lay_out(plan, entrants, dataset, splits, scheme, folder)
+        manifest, jobs = _lay_out(plan, entrants, dataset, splits, label_space, folder)
         result = Run(folder, manifest)
         pending = [job for job in jobs if job.pending()]
         warm_up(pending, dataset.rows)
@@ -94,10 +94,10 @@ def run(
         mine = ranks.my_share(pending)
         ranks.gathered(None)
         with ranks.alone():
-            failed = work(mine, dataset.rows, scheme, result, plan.tensorboard)
+            failed = work(mine, dataset.rows, label_space, result, plan.tensorboard)
         failures = [failure for some in ranks.gathered(failed) for failure in some]
         if ranks.rank() == 0:
-            _write_results(result, scheme)
+            _write_results(result, label_space)
             write_report(result)
             _note_idle_ablations(result)
         ranks.gathered(None)
@@ -117,15 +117,17 @@ def _check_folder(folder: Path, name: str) -> None:
         raise UserError(f"{folder} holds a run of the recipe {other}. Give another folder.")
 
 
-def _scheme(rows: pd.DataFrame, plan: Recipe) -> Scheme:
+def _scheme(rows: pd.DataFrame, plan: Recipe) -> LabelSpace:
     classes, positive = classes_of(rows["label"].to_numpy(dtype=object)), None
     if plan.task == "bias":
         positive = classes[biased_class(classes, plan.model.get("biased"))]
-    scheme = Scheme.of(list(classes), plan.model.get("favor"), plan.model.get("against"), positive)
-    valid = score_predictions(pd.DataFrame({"label": classes, "prediction": classes}), scheme)
+    label_space = LabelSpace.of(
+        list(classes), plan.model.get("favor"), plan.model.get("against"), positive
+    )
+    valid = score_predictions(pd.DataFrame({"label": classes, "prediction": classes}), label_space)
     if plan.metric and plan.metric not in valid:
         raise UserError(f"These labels have no metric {plan.metric}. {suggest(plan.metric, valid)}")
-    return scheme
+    return label_space
 
 
 def _lay_out(
@@ -133,11 +135,11 @@ def _lay_out(
     entrants: dict[str, Entrant],
     dataset: Dataset,
     splits: list[Split],
-    scheme: Scheme,
+    label_space: LabelSpace,
     folder: Path,
 ) -> tuple[dict[str, Any], list[Job]]:
     rows, packages = dataset.rows, {name: metadata.version(name) for name in _PACKAGES}
-    metric = plan.metric or scheme.headline
+    metric = plan.metric or label_space.headline
     digests = pd.util.hash_pandas_object(rows.astype(str), index=False)
     source = [packages["graphbias"], source_digest("graphbias.experiments")]
     about, cells = {}, []
@@ -167,12 +169,12 @@ def _lay_out(
                 save_to = folder / "models" / label if saved else None
                 job = jobs.setdefault(shared, Job(entrant, seed, train, [], save_to))
                 place, count = folder / "cells" / label, split.about["test_rows"]
-                job.tests.append((Cell(split.name, name, seed, place, count), split))
+                job.tests.append((Trial(split.name, name, seed, place, count), split))
     manifest = {
         "run_format": runs.FORMAT,
         **plan.model_dump(include={"name", "description", "task", "protocol"}),
         "metric": metric,
-        "scheme": asdict(scheme),
+        "scheme": asdict(label_space),
         "data": {"hashes": dataset.hashes, "credit": dataset.credit},
         "packages": packages,
         "splits": {split.name: split.about for split in splits},
@@ -211,12 +213,12 @@ def _write_json(path: Path, value: Any) -> None:
         draft.write_text(json.dumps(value, indent=1, default=repr) + "\n")
 
 
-def _write_results(run: Run, scheme: Scheme) -> None:
+def _write_results(run: Run, label_space: LabelSpace) -> None:
     rows = [
         (cell.split, cell.variant, cell.seed, metric, value)
         for cell in run.cells
         if cell.finished
-        for metric, value in score_predictions(cell.predictions(), scheme).items()
+        for metric, value in score_predictions(cell.predictions(), label_space).items()
     ]
     table = pd.DataFrame(rows, columns=["split", "variant", "seed", "metric", "value"])
     with atomic_path(run.folder / runs.RESULTS) as draft:

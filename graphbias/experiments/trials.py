@@ -13,7 +13,7 @@ from sklearn.utils.validation import has_fit_parameter
 
 from graphbias.data.splits import hold_out
 from graphbias.data.values import as_text
-from graphbias.evaluation.metrics import Scheme
+from graphbias.evaluation.metrics import LabelSpace
 from graphbias.evaluation.scoring import score_predictions
 from graphbias.experiments.baselines import (
     HIDDEN,
@@ -27,7 +27,7 @@ from graphbias.experiments.protocols import repeats
 from graphbias.experiments.variants import Variant
 from graphbias.models.base import GraphEstimator
 from graphbias.models.classifiers import StanceClassifier
-from graphbias.models.featurizer import Reader
+from graphbias.models.featurizer import Featurizer
 from graphbias.models.identity import describe, plain
 from graphbias.models.sentence_labels import allowed_types
 from graphbias.models.storage import estimator_class
@@ -92,12 +92,14 @@ class Entrant:
         if not type(models[0]).__module__.startswith("graphbias."):
             identity.append(plain(models[0]))
         for model in models:
-            reader = Reader.open(model._settings())
-            settings = describe(reader)
-            parser = reader.builder and reader.builder.parser.pipeline
-            about |= {name: settings[name] for name in ("encoder", "revision")} | reader.numerics
+            featurizer = Featurizer.open(model._settings())
+            settings = describe(featurizer)
+            parser = featurizer.builder and featurizer.builder.parser.pipeline
+            about |= {
+                name: settings[name] for name in ("encoder", "revision")
+            } | featurizer.numerics
             about["parser"] = parser and f"{parser.source} {parser.version}"
-            identity.append([settings, reader.numerics, parser and parser.digest])
+            identity.append([settings, featurizer.numerics, parser and parser.digest])
         return about, identity
 
     def inputs(self, rows: pd.DataFrame) -> pd.DataFrame:
@@ -111,7 +113,7 @@ class Entrant:
         train: pd.DataFrame,
         unlabeled: pd.DataFrame,
         seed: int,
-        scheme: Scheme,
+        label_space: LabelSpace,
         metric: str,
         checkpoints: Path,
     ) -> tuple[Any, dict[str, Any]]:
@@ -125,7 +127,7 @@ class Entrant:
 
             def score(candidate: dict[str, Any]) -> float:
                 model = self._fit(inner, self.inputs(development), seed, candidate, checkpoints)
-                return score_predictions(self.predict(model, development), scheme)[metric]
+                return score_predictions(self.predict(model, development), label_space)[metric]
 
             candidates = [max(candidates, key=score)]
         return self._fit(train, unlabeled, seed, candidates[0], checkpoints), candidates[0]
@@ -134,7 +136,7 @@ class Entrant:
         """The cell's predictions, beside the gold answers."""
         X, test = self.inputs(test), test.reset_index(drop=True)
         if isinstance(model, GraphEstimator):
-            settings = model.reader_.settings
+            settings = model.featurizer_.settings
             said = model.predict_table(X, with_probe="none" not in (settings.graph, settings.probe))
         elif hasattr(model, "predict_table"):
             said = model.predict_table(X)
@@ -216,7 +218,7 @@ def _own_estimator(name: str, estimator: Any, variant: Variant) -> Any:
     return clone(estimator).set_params(**variant.settings)
 
 
-def cell_details(model: Any, predictions: pd.DataFrame, test: pd.DataFrame) -> dict[str, Any]:
+def trial_details(model: Any, predictions: pd.DataFrame, test: pd.DataFrame) -> dict[str, Any]:
     """What the report shows of a cell, beside its scores."""
     shares = predictions.filter(regex="^p_")
     wrong = predictions[["id", "label", "prediction"]].assign(
@@ -230,7 +232,7 @@ def cell_details(model: Any, predictions: pd.DataFrame, test: pd.DataFrame) -> d
     if "probe_prediction" in predictions:
         changed = predictions["probe_prediction"] != predictions["prediction"]
         details["graph_changed"] = int(changed.sum())
-    if isinstance(model, GraphEstimator) and (builder := model.reader_.builder):
+    if isinstance(model, GraphEstimator) and (builder := model.featurizer_.builder):
         assert builder.statistics_ is not None
         targets = [name for name in builder.statistics_.targets if name][:_TARGETS_KEPT]
         details["history"] = model.history_

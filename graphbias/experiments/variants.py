@@ -54,7 +54,7 @@ MODELS: dict[str, dict[str, Any]] = {
 }
 # A control follows a model, as in "adapted-no-edges". Alone, it is the control of "full", or for
 # "no-links" of "adapted", since only unlabelled text links documents.
-CONTROLS: dict[str, dict[str, Any]] = {
+ABLATIONS: dict[str, dict[str, Any]] = {
     "no-edges": {"edges": "none"},
     "shuffled-edges": {"edges": "shuffled"},
     "no-links": {"spread": 0},
@@ -152,21 +152,23 @@ def _definition(
         skipped = () if recipe.task == "stance" else _STANCE_ONLY
         return {key: value for key, value in MODELS[name].items() if key not in skipped} | written
     models = [*MODELS, *recipe.define, *own]
-    for control, changes in CONTROLS.items():
+    for control, changes in ABLATIONS.items():
         usual = "adapted" if control == "no-links" else "full"
         base = usual if name == control else name.removesuffix(f"-{control}")
         if base != name and base in models:
             controlled = _definition(base, recipe, own, (*above, name))
-            _check_control(name, changes, controlled, recipe, own)
+            _check_ablation(name, changes, controlled, recipe, own)
             return controlled | changes | {"control_of": base} | written
     if name in recipe.define:
         return written
-    valid = [*models, *CONTROLS]
-    valid += [f"{model}-{control}" for model, control in product(models, CONTROLS) if model in name]
+    valid = [*models, *ABLATIONS]
+    valid += [
+        f"{model}-{control}" for model, control in product(models, ABLATIONS) if model in name
+    ]
     raise UserError(f"There is no variant named {name}. {suggest(name, valid)}")
 
 
-def _check_control(
+def _check_ablation(
     name: str, changes: dict[str, Any], base: dict[str, Any], recipe: Recipe, own: Mapping[str, Any]
 ) -> None:
     """An ablation must change something that its base reads."""

@@ -48,7 +48,7 @@ def explanations(model: Any, shown: Sequence[NamedDocument]) -> Iterator[Explana
     plain = DocumentGraphBuilder(parser_of(model), context="none", vectors=False)
     with progress.track("Explaining", len(shown)) as advance:
         for named, (_, (graph,), output) in zip(shown, progress.quietly(outputs), strict=True):
-            if model.reader_.builder is None:
+            if model.featurizer_.builder is None:
                 with progress.listening(progress.Listener()):
                     (graph,) = plain.transform([named.document.content])
             yield explain(model, named, graph, output)

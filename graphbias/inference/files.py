@@ -143,10 +143,10 @@ def read_for(
 
 def parser_of(model: Any) -> "graphs.Parser":
     """The parser that finds a text's words and sentences, for a model with no graph too."""
-    if model.reader_.builder is not None:
-        return model.reader_.builder.parser
+    if model.featurizer_.builder is not None:
+        return model.featurizer_.builder.parser
     # In a language that has no parser, the English one still cuts at spaces and punctuation.
-    named = model.reader_.settings.parser
+    named = model.featurizer_.settings.parser
     return graphs.Parser() if named == "auto" else graphs.Parser(named)
 
 

@@ -140,4 +140,6 @@ def _identity(job: Job) -> str:
     """All but the rows that a prediction depends on."""
     files = sorted(path for path in job.folder.rglob("*") if path.is_file())
     versions = [metadata.version(name) for name in ("graphbias", "torch", "transformers", "spacy")]
-    return fingerprint([file_sha256(path) for path in files], job.model.reader_.numerics, versions)
+    return fingerprint(
+        [file_sha256(path) for path in files], job.model.featurizer_.numerics, versions
+    )

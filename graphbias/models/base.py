@@ -21,7 +21,7 @@ from graphbias.encoders.encoder import batches_within
 from graphbias.encoders.packed import tile_rows
 from graphbias.models import storage
 from graphbias.models.documents import Document, in_parts, portions, rows_of
-from graphbias.models.featurizer import ONE_THREAD, Reader
+from graphbias.models.featurizer import ONE_THREAD, Featurizer
 from graphbias.models.identity import describe, source_digest
 from graphbias.models.inputs import as_labels, as_table, classes_of, per_row
 from graphbias.models.seen import Seen, digest
@@ -122,7 +122,7 @@ class GraphEstimator(ClassifierMixin, BaseEstimator):
 
     def fitted_settings(self) -> Any:
         """What the model predicts and is saved with: fit's settings, and the ``adjustable``."""
-        fitted = self._fitted().reader_.settings
+        fitted = self._fitted().featurizer_.settings
         changes = {name: getattr(self, name) for name in self.adjustable}
         for name in {"language", "hypothesis"} & changes.keys():
             changes[name] = getattr(fitted, name) if changes[name] == "auto" else changes[name]
@@ -135,12 +135,12 @@ class GraphEstimator(ClassifierMixin, BaseEstimator):
 
     def prepare(self, X: Any) -> None:
         """Parse and encode rows into the cache, for all the fits and predictions to come."""
-        reader = Reader.open(self._settings())
-        documents = self._documents(self._table(X), reader.settings)
+        featurizer = Featurizer.open(self._settings())
+        documents = self._documents(self._table(X), featurizer.settings)
         mine = ranks.my_share(list(in_parts(documents)))
         with progress.track("Preparing", len(mine)) as advance:
             for documents in portions(mine):
-                reader.fill_cache(documents)
+                featurizer.fill_cache(documents)
                 advance(len(documents))
 
     def save(self, folder: str | Path) -> None:
@@ -190,13 +190,15 @@ class GraphEstimator(ClassifierMixin, BaseEstimator):
         return {}
 
     def _collate(self, examples: Sequence[HeteroData]) -> Batch:
-        return collate(examples, self.reader_.device)
+        return collate(examples, self.featurizer_.device)
 
     def _batches(
         self, examples: Sequence[HeteroData], singly: bool = False
     ) -> Iterator[tuple[slice, Batch]]:
-        sizes = [len(example["piece"].x) for example in examples]
-        for part in batches_within(sizes, -1 if singly else 16 * tile_rows(self.reader_.device)):
+        sizes = [len(example["token"].x) for example in examples]
+        for part in batches_within(
+            sizes, -1 if singly else 16 * tile_rows(self.featurizer_.device)
+        ):
             yield part, self._collate(examples[part])
 
     @torch.no_grad()
@@ -205,7 +207,7 @@ class GraphEstimator(ClassifierMixin, BaseEstimator):
     ) -> Outputs:
         """``singly`` gives each document an output of its own. They are still read together."""
         for portion in portions(documents):
-            examples = self.reader_.read(portion, store=store)
+            examples = self.featurizer_.read(portion, store=store)
             for part, batch in self._batches(examples, singly):
                 with ONE_THREAD:
                     output = self.network_(batch)
@@ -232,7 +234,7 @@ class GraphEstimator(ClassifierMixin, BaseEstimator):
 
     def _train(
         self,
-        reader: Reader,
+        featurizer: Featurizer,
         examples: list[HeteroData],
         known: Supervision,
         y: np.ndarray,
@@ -244,25 +246,25 @@ class GraphEstimator(ClassifierMixin, BaseEstimator):
         from graphbias.training.loop import Plan, train  # Prediction has no need of Ignite.
         from graphbias.training.start import give_units, measure_states, start_at_probe
 
-        self.reader_, settings = reader, reader.settings
+        self.featurizer_, settings = featurizer, featurizer.settings
         weights, trained = known.weights, ~known.dev
         if settings.balance:
             totals = np.bincount(y[trained], weights[trained])
             weights = weights * (totals.mean() / totals[y]) ** settings.balance
         give_units(examples, "y", torch.from_numpy(y))
         give_units(examples, "weight", torch.from_numpy(weights).float())
-        keep_on(reader.device, examples)
+        keep_on(featurizer.device, examples)
         texts = split_groups(text for document in known.documents for text in document.units)
         held_rows = known.validation_rows(y, settings.dev_share, settings.seed)
         judged = held_rows & (weights > 0) & ~np.isin(texts, texts[~held_rows])
         held = known.of_documents(held_rows) & (judged.any() or known.dev.any())
         development = list(compress(examples, held))
         fitted = list(compress(examples, known.of_documents(trained)))
-        with _ONE_TRAINING, seeded(settings.seed, reader.device):
-            network = reader.network(len(self.classes_), self.by_sentence)
+        with _ONE_TRAINING, seeded(settings.seed, featurizer.device):
+            network = featurizer.network(len(self.classes_), self.by_sentence)
             if adjust is not None:
                 adjust(network)
-            if reader.encoder is not None:
+            if featurizer.encoder is not None:
                 features = measure_states(network, (b for _, b in self._batches(fitted)))
                 if settings.probe != "none":
                     enough = len(np.unique(known.groups[trained])) >= _PROBE_FOLDS
@@ -287,7 +289,7 @@ class GraphEstimator(ClassifierMixin, BaseEstimator):
                     (lambda: (b for _, b in self._batches(development))) if development else None,
                     self._collate,
                     Plan(**shared),
-                    _checkpoint_path(checkpoints, reader, examples, known, held),
+                    _checkpoint_path(checkpoints, featurizer, examples, known, held),
                 )
         self.network_ = network
         return development
@@ -304,7 +306,7 @@ def _probe_share(settings: Settings, y: np.ndarray) -> float:
 
 def _checkpoint_path(
     folder: str | Path | None,
-    reader: Reader,
+    featurizer: Featurizer,
     examples: Sequence[HeteroData],
     known: Supervision,
     held: np.ndarray,
@@ -320,6 +322,6 @@ def _checkpoint_path(
         for store in example.node_stores
     ]
     key = fingerprint(
-        source_digest(), describe(reader), reader.numerics, said, taught, held.tolist()
+        source_digest(), describe(featurizer), featurizer.numerics, said, taught, held.tolist()
     )
     return Path(folder) / f"{key[:24]}.safetensors"

@@ -14,7 +14,7 @@ from torch_geometric.data import Batch, HeteroData
 from graphbias.models.base import GraphEstimator
 from graphbias.models.calibration import calibrate, calibrated
 from graphbias.models.documents import Document
-from graphbias.models.featurizer import Reader
+from graphbias.models.featurizer import Featurizer
 from graphbias.models.inputs import respelled, spellings
 from graphbias.models.sentence_labels import allowed_types, biased_class, cue_spans, mark_cues
 from graphbias.models.settings import BiasSettings
@@ -93,11 +93,11 @@ class BiasDetector(GraphEstimator, BiasSettings):
 
         # Without articles to learn from, the weights for context and position would stay random.
         self.alone_ = all(len(document.rows) == 1 for document in known.documents)
-        reader = Reader.open(replace(settings, context="none") if self.alone_ else settings)
+        featurizer = Featurizer.open(replace(settings, context="none") if self.alone_ else settings)
         labels = list(known.by_document(np.where(counts, biased, None).tolist()))
         tied, held = known.of_documents(known.groups).tolist(), known.of_documents(known.dev)
-        examples = reader.fit_read(known.documents, labels, tied, held, [])
-        statistics = reader.builder and reader.builder.statistics_
+        examples = featurizer.fit_read(known.documents, labels, tied, held, [])
+        statistics = featurizer.builder and featurizer.builder.statistics_
         self.spellings_ = spellings(statistics.targets if statistics else ())
         give_units(examples, "types", torch.from_numpy(allowed))
         if has_graph:
@@ -110,7 +110,7 @@ class BiasDetector(GraphEstimator, BiasSettings):
 
         numbers = biased.astype(np.int64)
         development = self._train(
-            reader, examples, known, numbers, objective, checkpoints, allow_types
+            featurizer, examples, known, numbers, objective, checkpoints, allow_types
         )
         self._calibrate(development, with_cues=has_graph and objective.gamma > 0)
         return self

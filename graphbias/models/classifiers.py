@@ -10,10 +10,10 @@ import numpy as np
 import pandas as pd
 
 from graphbias.data.messages import counted, first_few
-from graphbias.evaluation.metrics import Scheme
+from graphbias.evaluation.metrics import LabelSpace
 from graphbias.models.base import GraphEstimator, Outputs
 from graphbias.models.documents import Document, in_parts
-from graphbias.models.featurizer import Reader
+from graphbias.models.featurizer import Featurizer
 from graphbias.models.inputs import find_label, respelled, spellings
 from graphbias.models.settings import Settings, StanceSettings, TextSettings
 from graphbias.nn.losses import Objective
@@ -61,11 +61,11 @@ class DocumentClassifier(GraphEstimator):
         )
         extra = [] if unlabeled is None else self._unlabeled(unlabeled, settings, known.documents)
         held = known.of_documents(known.dev)
-        reader = Reader.open(settings, **self._poles())
+        featurizer = Featurizer.open(settings, **self._poles())
         labels, tied = known.labels.tolist(), known.groups.tolist()
-        examples = reader.fit_read(known.documents, labels, tied, held, extra)
+        examples = featurizer.fit_read(known.documents, labels, tied, held, extra)
         numbers = np.searchsorted(self.classes_, known.labels)
-        self._train(reader, examples, known, numbers, Objective(), checkpoints)
+        self._train(featurizer, examples, known, numbers, Objective(), checkpoints)
         self._adapt(extra, list(compress(known.documents, ~held)))
         return self
 
@@ -139,7 +139,7 @@ class StanceClassifier(DocumentClassifier, StanceSettings):
     def _sides(self, logits: np.ndarray) -> np.ndarray:
         """Only which side a text takes is spread, where the sides are known."""
         names = [str(label) for label in self.classes_]
-        poles = Scheme.of(names, self.favor, self.against).poles
+        poles = LabelSpace.of(names, self.favor, self.against).poles
         if poles is None:
             return logits
         side = np.array([(name == poles[0]) - (name == poles[1]) for name in names])

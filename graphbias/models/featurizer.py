@@ -10,14 +10,14 @@ import numpy as np
 import torch
 from torch_geometric.data import HeteroData
 
-from graphbias.encoders.encoder import Encoder, Pair, Pieces
+from graphbias.encoders.encoder import Encoder, Pair, Tokens
 from graphbias.encoders.pretrained import Pretrained
 from graphbias.encoders.stacks import BiLSTM, SelfAttention
 from graphbias.encoders.word_table import WordTable
 from graphbias.models.controls import apply_controls
 from graphbias.models.documents import Document, portions
 from graphbias.models.settings import VECTORS, Settings
-from graphbias.nn.batches import add_pieces, summarise
+from graphbias.nn.batches import add_tokens, summarise
 from graphbias.nn.branch import GraphPath
 from graphbias.nn.interactive import WeightedConv
 from graphbias.nn.network import Network
@@ -32,7 +32,7 @@ ONE_THREAD = RLock()
 
 
 @dataclass
-class Reader:
+class Featurizer:
     """The encoder and the graph builder that some settings call for. Either may be absent."""
 
     settings: Settings
@@ -44,7 +44,7 @@ class Reader:
     @classmethod
     def open(
         cls, settings: Settings, builder: DocumentGraphBuilder | None = None, **poles: Any
-    ) -> "Reader":
+    ) -> "Featurizer":
         """``builder`` is a fitted one. ``poles`` gives a new one its favor and against labels."""
         device, encoder = find_device(settings.device), None
         if settings.encoder != VECTORS:
@@ -181,16 +181,16 @@ class Reader:
                 graph["word"].x = torch.from_numpy(x)
         if self.encoder is None:
             return [
-                add_pieces(graph, _vector_pieces(graph, len(document.rows)))
+                add_tokens(graph, _vector_tokens(graph, len(document.rows)))
                 for graph, document in zip(graphs, documents, strict=True)
             ]
         anchors = self._anchor_pairs(documents)
         pieces = iter(self.encoder.encode(_pairs(documents) + anchors, store=store))
         for graph, document in zip(graphs, documents, strict=True):
-            add_pieces(graph, list(islice(pieces, len(document.rows))))
+            add_tokens(graph, list(islice(pieces, len(document.rows))))
         if anchors:
-            said = add_pieces(HeteroData(), list(pieces))
-            features = summarise(said["piece"].x.float(), said, self.settings.probe == "first+mean")
+            said = add_tokens(HeteroData(), list(pieces))
+            features = summarise(said["token"].x.float(), said, self.settings.probe == "first+mean")
             hypotheses = dict.fromkeys(hypothesis for _, hypothesis in anchors)
             means = features.view(len(hypotheses), 1, -1, features.size(1)).mean(dim=2)
             shares = dict(zip(hypotheses, means * self.settings.anchor_share(), strict=True))
@@ -212,13 +212,13 @@ def _pairs(documents: Sequence[Document]) -> list[Pair]:
     return [(text, document.hypothesis) for document in documents for text in document.units]
 
 
-def _vector_pieces(graph: HeteroData, units: int) -> list[Pieces]:
+def _vector_tokens(graph: HeteroData, units: int) -> list[Tokens]:
     """The words as their own pieces, taking their vectors from the graph."""
     x, spans = graph["word"].pop("x"), graph["word"].span
     if units == 1:
-        return [Pieces(x, spans.numpy(), [len(x)])]
+        return [Tokens(x, spans.numpy(), [len(x)])]
     sentence = graph[PART_OF].edge_index[1]
     counts = sentence.bincount(minlength=units).tolist()
     spans = spans - graph["sentence"].span[sentence, :1]
     parts = zip(x.split(counts), spans.split(counts), strict=True)
-    return [Pieces(x, spans.numpy(), [len(x)]) for x, spans in parts]
+    return [Tokens(x, spans.numpy(), [len(x)]) for x, spans in parts]

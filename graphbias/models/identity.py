@@ -10,7 +10,7 @@ from uuid import uuid4
 
 import torch
 
-from graphbias.models.featurizer import Reader
+from graphbias.models.featurizer import Featurizer
 from graphs.support.cache import fingerprint
 from graphs.support.source import package_digest
 
@@ -29,15 +29,15 @@ def source_digest(*more: str) -> str:
     return fingerprint([package_digest(package) for package in sorted({*_MODEL_SOURCE, *more})])
 
 
-def describe(reader: Reader) -> dict[str, Any]:
+def describe(featurizer: Featurizer) -> dict[str, Any]:
     """The settings as plain values, with the encoder pinned."""
-    settings = reader.settings
+    settings = featurizer.settings
     values = {field.name: getattr(settings, field.name) for field in fields(settings)}
-    if reader.encoder is not None:
-        pinned = reader.encoder.pretrained
+    if featurizer.encoder is not None:
+        pinned = featurizer.encoder.pretrained
         values |= {"encoder": pinned.name, "revision": pinned.revision}
-    if reader.table is not None:
-        values |= {"vectors": reader.table.source, "revision": reader.table.revision}
+    if featurizer.table is not None:
+        values |= {"vectors": featurizer.table.source, "revision": featurizer.table.revision}
     if settings.layer is not None:
         with torch.random.fork_rng(devices=[]):
             built = settings.layer(settings.channels)

@@ -12,7 +12,7 @@ import numpy as np
 from safetensors import SafetensorError
 from safetensors import torch as safetensors
 
-from graphbias.models.featurizer import Reader
+from graphbias.models.featurizer import Featurizer
 from graphbias.models.folders import BUILDER, DESCRIPTION, WEIGHTS, check_model_folder, find_model
 from graphbias.models.identity import describe
 from graphbias.models.languages import ENGLISH
@@ -35,14 +35,14 @@ def estimator_class(kind: str) -> Any:
 
 def save_model(model: Any, folder: Path) -> None:
     check_model_folder(folder)
-    learnt = model.network_.learnt()
+    learnt = model.network_.trainable_state_dict()
     weights = safetensors.save({name: value.cpu().contiguous() for name, value in learnt.items()})
     saved = {
         "format": FORMAT,
         "graphbias": metadata.version("graphbias"),
         "kind": model.kind,
-        "settings": describe(replace(model.reader_, settings=model.fitted_settings())) | _LOCAL,
-        "trained_with": model.reader_.numerics,
+        "settings": describe(replace(model.featurizer_, settings=model.fitted_settings())) | _LOCAL,
+        "trained_with": model.featurizer_.numerics,
         "classes": model.classes_.tolist(),
         "fitted": {name: getattr(model, name) for name in model.stored},
         "weights_sha256": hashlib.sha256(weights).hexdigest(),
@@ -51,8 +51,8 @@ def save_model(model: Any, folder: Path) -> None:
     with atomic_path(folder) as draft:
         draft.mkdir()
         (draft / WEIGHTS).write_bytes(weights)
-        if model.reader_.builder is not None:
-            model.reader_.builder.save(draft / BUILDER)
+        if model.featurizer_.builder is not None:
+            model.featurizer_.builder.save(draft / BUILDER)
         (draft / DESCRIPTION).write_text(json.dumps(saved, indent=2) + "\n")
 
 
@@ -116,9 +116,9 @@ def _rebuild(folder: Path, changes: dict[str, Any]) -> Any:
     model = estimator_class(saved["kind"])(**vars(settings))
     classes = saved["classes"]
     model.classes_ = np.array(classes, dtype=object if isinstance(classes[0], str) else None)
-    model.reader_ = Reader.open(settings, builder)
-    with seeded(0, model.reader_.device):
-        model.network_ = model.reader_.network(len(classes), model.by_sentence)
+    model.featurizer_ = Featurizer.open(settings, builder)
+    with seeded(0, model.featurizer_.device):
+        model.network_ = model.featurizer_.network(len(classes), model.by_sentence)
     model.network_.restore(safetensors.load(weights))
     for name in model.stored:
         setattr(model, name, saved["fitted"][name])

@@ -18,17 +18,17 @@ import torch
 from torch import Tensor
 from torch_geometric.data import Batch, HeteroData
 
-from graphbias.encoders.encoder import Pieces
+from graphbias.encoders.encoder import Tokens
 from graphs import align_pieces
 
-WITHIN = ("piece", "within", "word")
+WITHIN = ("token", "within", "word")
 _UNUSED = ["text", "span", "vocab_id"]
 
 
-def add_pieces(graph: HeteroData, units: Sequence[Pieces]) -> HeteroData:
+def add_tokens(graph: HeteroData, units: Sequence[Tokens]) -> HeteroData:
     """Add the pieces of the whole document, or of each of its sentences, to its graph."""
     lengths = [length for unit in units for length in unit.lengths]
-    graph["piece"].x = units[0].x if len(units) == 1 else torch.cat([unit.x for unit in units])
+    graph["token"].x = units[0].x if len(units) == 1 else torch.cat([unit.x for unit in units])
     graph["passage"].update({"length": torch.tensor(lengths), "num_nodes": len(lengths)})
     passages = torch.tensor([len(unit.lengths) for unit in units])
     graph["unit"].update({"passages": passages, "num_nodes": len(units)})
@@ -43,7 +43,7 @@ def collate(examples: Sequence[HeteroData], device: torch.device) -> Batch:
     return Batch.from_data_list(examples, exclude_keys=_UNUSED).to(device)
 
 
-def piece_units(batch: Batch) -> Tensor:
+def token_units(batch: Batch) -> Tensor:
     """The unit that each piece belongs to."""
     unit = torch.repeat_interleave(batch["unit"].passages)
     return unit.repeat_interleave(batch["passage"].length)
@@ -55,7 +55,7 @@ def summarise(states: Tensor, batch: Batch, with_first: bool) -> Tensor:
     unit = torch.repeat_interleave(passages)
     count = lengths.new_zeros(len(passages)).index_add_(0, unit, lengths)
     zeros = states.new_zeros(len(passages), states.size(1))
-    mean = zeros.index_add(0, piece_units(batch), states) / count[:, None]
+    mean = zeros.index_add(0, token_units(batch), states) / count[:, None]
     if not with_first:
         return mean
     first = zeros.index_add(0, unit, states[lengths.cumsum(0) - lengths]) / passages[:, None]

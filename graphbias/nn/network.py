@@ -4,7 +4,7 @@ import torch
 from torch import Tensor, nn
 from torch_geometric.data import Batch
 
-from graphbias.nn.batches import piece_units, summarise
+from graphbias.nn.batches import summarise, token_units
 from graphbias.nn.branch import GraphPath
 from graphbias.nn.heads import Output
 
@@ -44,7 +44,7 @@ class Network(nn.Module):
         self.register_buffer("state_scale", torch.ones(width))
 
     def states(self, batch: Batch) -> Tensor:
-        x = batch["piece"].x
+        x = batch["token"].x
         return x.float() if self.top is None else self.top(x, batch["passage"].length.tolist())
 
     def features(self, states: Tensor, batch: Batch) -> Tensor:
@@ -56,7 +56,7 @@ class Network(nn.Module):
         """What the graph path reads, before it is standardised."""
         if "anchor" not in batch["unit"]:
             return states
-        unit = piece_units(batch)
+        unit = token_units(batch)
         return states - batch["unit"].anchor[:, -states.size(1) :][unit]
 
     def forward(self, batch: Batch) -> Output:
@@ -71,13 +71,13 @@ class Network(nn.Module):
         output.logits, output.prior = output.logits + prior, prior
         return output
 
-    def learnt(self) -> dict[str, Tensor]:
+    def trainable_state_dict(self) -> dict[str, Tensor]:
         """The state that fitting changes: all but what the pretrained encoder brings."""
         trained = {name for name, value in self.named_parameters() if value.requires_grad}
         state = self.state_dict()
         return {k: v for k, v in state.items() if k in trained or not k.startswith("top.")}
 
     def restore(self, learnt: dict[str, Tensor]) -> None:
-        if differing := sorted(learnt.keys() ^ self.learnt().keys()):
+        if differing := sorted(learnt.keys() ^ self.trainable_state_dict().keys()):
             raise KeyError(f"the weights don't fit the network at {differing[0]}")
         self.load_state_dict(learnt, strict=False)

@@ -25,10 +25,10 @@ def find_device(name: str) -> torch.device:
 
 def keep_on(device: torch.device, examples: Sequence[HeteroData]) -> None:
     """Move the examples' states to a GPU for good, if they take under half of its free memory."""
-    size = sum(example["piece"].x.nbytes for example in examples)
+    size = sum(example["token"].x.nbytes for example in examples)
     if device.type == "cuda" and size < torch.cuda.mem_get_info(device)[0] / 2:
         for example in examples:
-            example["piece"].x = example["piece"].x.to(device)
+            example["token"].x = example["token"].x.to(device)
 
 
 @contextmanager

@@ -25,7 +25,7 @@ class Learner(Protocol):
     """A module that can give the tensors that training changes, and take them back."""
 
     def train(self, mode: bool = True) -> Any: ...
-    def learnt(self) -> dict[str, Tensor]: ...
+    def trainable_state_dict(self) -> dict[str, Tensor]: ...
     def restore(self, learnt: dict[str, Tensor], /) -> None: ...
 
 
@@ -103,12 +103,16 @@ def run_epochs(
         if error is not None:
             history[-1]["error"] = ranks.gathered(error())[0]
             if all(history[-1]["error"] < earlier["error"] for earlier in history[:-1]):
-                record["best"] = {name: value.clone() for name, value in learner.learnt().items()}
+                record["best"] = {
+                    name: value.clone() for name, value in learner.trainable_state_dict().items()
+                }
             stopper(trainer)
         last = trainer.should_terminate or trainer.state.epoch == schedule.epochs
         if checkpoint is not None and not last and ranks.rank() == 0:
             parts = {name: part.state_dict() for name, part in stateful.items()}
-            write_checkpoint({**parts, "network": learner.learnt(), "record": record}, checkpoint)
+            write_checkpoint(
+                {**parts, "network": learner.trainable_state_dict(), "record": record}, checkpoint
+            )
 
     attach_logger(trainer, Events.EPOCH_COMPLETED, lambda: record["history"][-1])
     stateful: dict[str, Any] = {"trainer": trainer, "optimizer": optimizer, "stopper": stopper}

@@ -46,7 +46,7 @@ def train(
     steps = min(len(examples), ceil(units / plan.batch_size))
 
     def loss_of(rows: list[int]) -> Iterator[torch.Tensor]:
-        sizes = [len(examples[row]["piece"].x) for row in rows]
+        sizes = [len(examples[row]["token"].x) for row in rows]
         for part in batches_within(sizes, _TOKENS_AT_ONCE):
             batch = collate([examples[row] for row in rows[part]])
             yield objective(network(batch), batch) / units

@@ -83,7 +83,7 @@ class TokenLoss(nn.Module):
     def train(self, mode: bool = True) -> "TokenLoss":
         return super().train(mode and self.dropout)
 
-    def learnt(self) -> dict[str, Tensor]:
+    def trainable_state_dict(self) -> dict[str, Tensor]:
         # Unlike a state dict, this names tied weights once.
         return {
             name: value.detach() for name, value in self.named_parameters() if value.requires_grad

@@ -13,7 +13,7 @@ from graphbias.experiments.partisan.recipe import ORIGINAL, PARTISANS, SEEDS, Re
 from graphbias.experiments.partisan.tasks import Task
 from graphbias.inference.predicting import shared_predictions
 from graphbias.models.classifiers import TextClassifier
-from graphbias.models.featurizer import Reader
+from graphbias.models.featurizer import Featurizer
 from graphbias.models.identity import describe
 from graphbias.models.settings import TextSettings, check_settings
 from graphbias.training import ranks
@@ -40,7 +40,7 @@ def classify(model: Model, task: Task, recipe: Recipe, folder: Folder) -> dict[s
             for name, test in task.tests.items()
         }
 
-    reader, found = Reader.open(check_settings(TextSettings, settings)), []
+    reader, found = Featurizer.open(check_settings(TextSettings, settings)), []
     identity = describe(reader) | {"encoder": None}  # Its revision is enough, so a run can move.
     for seed in recipe.seeds or ():
         rows = task.training_rows(recipe.data.seed_share, seed)

@@ -69,7 +69,7 @@ def test_unlabeled_text_enters_the_model(cli, here, posts, tiny_words):
     posts[new][["text", "target"]].to_csv("new.csv", index=False)
     options = ["--unlabeled", "new.csv", "--held-out", 0, "--out", "m"]
     cli("train", "stance", "in.csv", *tiny_words, *options)
-    assert "road tolls" in graphbias.load("m").reader_.builder.statistics_.targets
+    assert "road tolls" in graphbias.load("m").featurizer_.builder.statistics_.targets
 
 
 GOOD = "text,target,label\ngood,tolls,favor\nbad,tolls,against\n"

@@ -3,11 +3,11 @@ import pandas as pd
 import pytest
 from sklearn import metrics as sk
 
-from graphbias.evaluation.metrics import Scheme, class_scores, confusion, matrix_scores
+from graphbias.evaluation.metrics import LabelSpace, class_scores, confusion, matrix_scores
 from graphbias.evaluation.scoring import score_predictions
 
-STANCE = Scheme(("against", "favor", "none"), ("favor", "against"))
-BIAS = Scheme(("biased", "neutral"), positive="biased")
+STANCE = LabelSpace(("against", "favor", "none"), ("favor", "against"))
+BIAS = LabelSpace(("biased", "neutral"), positive="biased")
 
 
 def test_scores_equal_scikit_learns():
@@ -42,12 +42,12 @@ def test_macro_f1_leaves_out_a_class_that_never_occurs():
 
 
 def test_poles_are_found_by_spelling_and_never_guessed_from_numbers():
-    assert Scheme.of(["Favour", "AGAINST", ""]) == Scheme(
+    assert LabelSpace.of(["Favour", "AGAINST", ""]) == LabelSpace(
         ("AGAINST", "Favour"), ("Favour", "AGAINST")
     )
-    assert Scheme.of([0, 1.0, 2]).headline == "macro_f1"
-    assert Scheme.of([0, 1, 2], favor=1, against=0).poles == ("1", "0")
-    assert Scheme.of([0, 1], positive=1).headline == "biased_f1"
+    assert LabelSpace.of([0, 1.0, 2]).headline == "macro_f1"
+    assert LabelSpace.of([0, 1, 2], favor=1, against=0).poles == ("1", "0")
+    assert LabelSpace.of([0, 1], positive=1).headline == "biased_f1"
 
 
 def test_types_are_scored_where_they_are_known():

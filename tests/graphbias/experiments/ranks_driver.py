@@ -8,13 +8,13 @@ import time
 from pathlib import Path
 
 from graphbias.cli.main import app
-from graphbias.data.runs import Cell
+from graphbias.data.runs import Trial
 from graphbias.training import ranks
 
 
 def die_after_a_cell():
     """The second rank is killed once each rank has finished a cell, and neither finishes more."""
-    write = Cell.write
+    write = Trial.write
 
     def last_write(cell, *contents):
         write(cell, *contents)
@@ -22,7 +22,7 @@ def die_after_a_cell():
             time.sleep(0.05)
         os.kill(os.getpid(), signal.SIGKILL)
 
-    Cell.write = last_write
+    Trial.write = last_write
 
 
 if __name__ == "__main__":

@@ -10,13 +10,13 @@ from sklearn.dummy import DummyClassifier
 
 from graphbias import BiasDetector, StanceClassifier, UserError
 from graphbias.experiments.baselines import ForeignContext, ZeroShot
-from graphbias.experiments.variants import CONTROLS
+from graphbias.experiments.variants import ABLATIONS
 
 BIAS_CONTROLS = ["no-context", "window", "other-article", "no-aggregator"]
 BIAS_CONTROLS += ["no-type-head", "no-kl", "no-cue-head"]
 # With a single target to train on, the two weights are the same.
 WEIGHT_CONTROLS = ["in-target-only", "cross-target-only"]
-STANCE_CONTROLS = [name for name in CONTROLS if name not in BIAS_CONTROLS + WEIGHT_CONTROLS]
+STANCE_CONTROLS = [name for name in ABLATIONS if name not in BIAS_CONTROLS + WEIGHT_CONTROLS]
 
 
 def scores(result, metric):

@@ -21,7 +21,7 @@ class WordCounter:
     """A model whose reasons are known: its log odds are the sum of its words' weights."""
 
     by_sentence, classes_ = False, np.array(["no", "yes"])
-    reader_ = SimpleNamespace(builder=None, settings=SimpleNamespace(parser="en_core_web_sm"))
+    featurizer_ = SimpleNamespace(builder=None, settings=SimpleNamespace(parser="en_core_web_sm"))
 
     def __init__(self, **weights):
         self.weights, self.read = weights, []

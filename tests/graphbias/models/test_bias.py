@@ -70,7 +70,7 @@ def test_every_sentence_of_a_very_long_document_is_scored_over_linearly_many_edg
 ):
     rows = pd.DataFrame({"text": sentences["text"][:50].tolist() * 100, "doc_id": "long"})
     assert np.isfinite(model.predict_proba(rows)).all(axis=1).sum() == 5000
-    graph = model.reader_.builder.transform([rows["text"].tolist()])[0]
+    graph = model.featurizer_.builder.transform([rows["text"].tolist()])[0]
     assert graph[CONTEXT].num_edges <= 128 * 5000
 
 

@@ -51,7 +51,7 @@ def test_labels_of_test_and_unlabelled_rows_change_nothing(tiny, posts):
     results = []
     for rows in (test, test.assign(label=test["label"].sample(frac=1, random_state=0).tolist())):
         model = StanceClassifier(**tiny).fit(train, train["label"], unlabeled=rows)
-        graphs = model.reader_.builder.transform(rows["text"], rows["target"])
+        graphs = model.featurizer_.builder.transform(rows["text"], rows["target"])
         weights = torch.cat([graph[DEPENDENCY].in_target for graph in graphs])
         results.append((weights.tolist(), model.votes_, model.predict_proba(rows).tolist()))
     assert results[0] == results[1]
@@ -87,7 +87,7 @@ def test_unlabelled_rows_are_sampled_down(tiny, posts, monkeypatch):
     model = StanceClassifier(**tiny, min_texts=1).fit(
         posts[:24], posts["label"][:24], unlabeled=extra
     )
-    assert sum(word.startswith("word") for word in model.reader_.builder.vocabulary_) == 5
+    assert sum(word.startswith("word") for word in model.featurizer_.builder.vocabulary_) == 5
 
 
 def test_scikit_learn_can_validate_and_search(tiny, posts):

@@ -13,7 +13,7 @@ from sklearn.model_selection import cross_val_predict, cross_val_score
 from sklearn.utils import estimator_checks
 
 from graphbias import BiasDetector, StanceClassifier, TextClassifier, UserError
-from graphbias.evaluation.metrics import Scheme
+from graphbias.evaluation.metrics import LabelSpace
 
 
 @pytest.fixture(scope="module")
@@ -96,8 +96,8 @@ def test_labels_and_targets_are_one_however_they_were_typed(tiny, posts, model):
 @pytest.mark.parametrize("label", ["favor", "favour", "In favour"])
 @pytest.mark.parametrize("named", [None, "favor", "favour", "in favour"])
 def test_every_spelling_of_favor_keeps_the_headline(label, named):
-    scheme = Scheme.of([label, "against", "none"], named, named and "against")
-    assert (scheme.poles, scheme.headline) == ((label, "against"), "f_avg")
+    label_space = LabelSpace.of([label, "against", "none"], named, named and "against")
+    assert (label_space.poles, label_space.headline) == ((label, "against"), "f_avg")
 
 
 def test_bias_is_not_guessed_from_labels_that_scikit_learn_numbered(tiny, sentences):

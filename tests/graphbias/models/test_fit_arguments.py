@@ -27,7 +27,7 @@ def test_development_rows_choose_the_epoch_and_are_not_trained_on(tiny, posts, d
     settings = tiny | {"epochs": 1}
     paired = StanceClassifier(**settings).fit(train, train["label"], dev=(dev, dev["label"]))
     assert len(development) == 36
-    assert "meals" not in paired.reader_.builder.vocabulary_
+    assert "meals" not in paired.featurizer_.builder.vocabulary_
     masked = StanceClassifier(**settings).fit(
         posts[:180], posts["label"][:180], dev=posts.index[:180] >= 144
     )

@@ -8,7 +8,7 @@ pytestmark = pytest.mark.skipif(not torch.cuda.is_available(), reason="needs a C
 
 
 def agrees_with_the_processor(model, rows, folder):
-    assert model.reader_.numerics["device"] == "cuda"
+    assert model.featurizer_.numerics["device"] == "cuda"
     model.save(folder)
     exact = graphbias.load(folder, device="cpu", precision="fp32")
     on_gpu = graphbias.load(folder, precision="fp32")

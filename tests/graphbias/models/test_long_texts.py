@@ -4,7 +4,7 @@ import pytest
 from graphbias import BiasDetector, StanceClassifier
 from graphbias.models import documents
 from graphbias.models.documents import Document, in_parts
-from graphbias.models.featurizer import Reader
+from graphbias.models.featurizer import Featurizer
 from graphbias.nn import aggregator
 
 TEXT = "The budget is terrible. It starts in May.\n\n" * 60 + "It is a great idea 🙂.\n\n" * 40
@@ -13,14 +13,14 @@ TEXT = "The budget is terrible. It starts in May.\n\n" * 60 + "It is a great ide
 @pytest.fixture
 def small_parts(monkeypatch):
     """Parts of 1,000 bytes, and the sizes of the documents that were read."""
-    sizes, examples = [], Reader._examples
+    sizes, examples = [], Featurizer._examples
 
     def spy(reader, some, *rest):
         sizes.extend(len("".join(document.units).encode()) for document in some)
         return examples(reader, some, *rest)
 
     monkeypatch.setattr(documents, "PART_BYTES", 1000)
-    monkeypatch.setattr(Reader, "_examples", spy)
+    monkeypatch.setattr(Featurizer, "_examples", spy)
     return sizes
 
 

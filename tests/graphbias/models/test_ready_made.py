@@ -9,7 +9,7 @@ import torch
 
 import graphbias
 from graphbias.generation.trigger import Trigger
-from graphbias.models.featurizer import Reader
+from graphbias.models.featurizer import Featurizer
 from graphbias.models.folders import find_model
 from graphbias.models.settings import SETTINGS, check_settings
 
@@ -67,4 +67,6 @@ def test_int8_is_not_chosen_where_it_would_blur_robertas_first_piece(
     monkeypatch.setattr(torch.cpu, "get_capabilities", lambda: {"avx2": True})
     monkeypatch.setattr(torch.backends.mkldnn, "is_available", lambda: True)
     values = {"probe": probe, "graph": "none", "device": "cpu"}
-    assert Reader.open(check_settings(SETTINGS[kind], values)).numerics["precision"] == precision
+    assert (
+        Featurizer.open(check_settings(SETTINGS[kind], values)).numerics["precision"] == precision
+    )

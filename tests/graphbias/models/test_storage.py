@@ -67,7 +67,7 @@ def test_a_users_layer_must_be_given_again(tiny, posts, tmp_path):
 def test_an_encoder_that_has_moved_can_be_named(model, folder, posts, tmp_path):
     moved = shutil.copytree(model.encoder, tmp_path / "moved")
     loaded = graphbias.load(folder, encoder=moved)
-    assert loaded.reader_.encoder.pretrained.name == str(moved)
+    assert loaded.featurizer_.encoder.pretrained.name == str(moved)
     assert np.array_equal(loaded.predict_proba(posts[:5]), model.predict_proba(posts[:5]))
 
 

@@ -4,7 +4,7 @@ from io import StringIO
 import pandas as pd
 from rich.console import Console, Group
 
-from graphbias.evaluation.metrics import Scheme
+from graphbias.evaluation.metrics import LabelSpace
 from graphbias.evaluation.results import summarise
 from graphbias.reports.class_tables import prediction_tables
 from graphbias.reports.result_tables import run_tables
@@ -15,8 +15,8 @@ def run_table(run, metric=None):
     return Group(*renderables(run_tables(summarise([run], metric))))
 
 
-def score_tables(gold, predicted, scheme, *, majority, targets=None):
-    return renderables(prediction_tables(gold, predicted, scheme, majority, targets))
+def score_tables(gold, predicted, label_space, *, majority, targets=None):
+    return renderables(prediction_tables(gold, predicted, label_space, majority, targets))
 
 
 def shown(*renderables):
@@ -65,7 +65,7 @@ def test_folds_show_the_mean_and_other_metrics(make_run, scored):
 def test_scores_stand_beside_the_majority_by_class_and_by_target():
     gold, said = pd.Series(list("aaabbc"), index=range(5, 11)), pd.Series([*"aabb", "", "a"])
     targets = pd.Series(list("xxyyyy"), index=gold.index)
-    text = shown(*score_tables(gold, said, Scheme(("a", "b")), majority="a", targets=targets))
+    text = shown(*score_tables(gold, said, LabelSpace(("a", "b")), majority="a", targets=targets))
     assert "\nmacro_f1 38.9 22.2\n" in text
     assert "\nb 50.0 50.0 50.0 2\nc – 0.0 0.0 1\n" in text
     assert "label a b c (no label)" in text and "\nb 0 1 0 1\n" in text
@@ -75,6 +75,6 @@ def test_scores_stand_beside_the_majority_by_class_and_by_target():
 def test_labels_stay_text_and_long_lists_are_capped():
     odd = "[/b]:x:\x1b[2J"
     gold = pd.Series([odd, odd, *map(str, range(40))])
-    text = shown(*score_tables(gold, gold, Scheme.of(gold), majority=odd, targets=gold))
+    text = shown(*score_tables(gold, gold, LabelSpace.of(gold), majority=odd, targets=gold))
     assert "always [/b]:x:␛[2J" in text and "\x1b" not in text
     assert "The 20 largest of 41 targets." in text and "The 10 largest of 41 classes." in text
