@@ -13,6 +13,7 @@ _CONTEXT = ("context", "window", "max_context", "foreign_context")
 _BRANCH = (
     *_CONVOLUTION, *_CONTEXT, "parser", "channels", "blocks", "aggregator_layers", "heads",
     "dropout", "epochs", "patience", "batch_size", "learning_rate", "encoder_learning_rate",
+    "gnn", "transforms", "validation",
     "weight_decay", "probe_share", "transfer", "spread", "alpha", "beta", "gamma",
 )  # fmt: skip
 _TRANSFORMER = ("depth", "max_length", "precision", "hypothesis", "hide_target")
@@ -38,14 +39,20 @@ def unread(settings: Settings, shape: Mapping[str, Any]) -> dict[str, str]:
 def _lacks(settings: Settings, unlabeled: bool) -> Iterator[tuple[tuple[str, ...], str]]:
     if settings.graph == "none":
         yield _BRANCH, "a graph"
-    if not settings.blocks:
-        yield _CONVOLUTION, "a graph convolution"
+    if callable(settings.gnn):
+        yield ("blocks",), "one of our GNNs"
+    elif not settings.blocks:
+        yield (*_CONVOLUTION, "transforms"), "a graph convolution"
     if settings.weights != "pragmatics":
         yield ("unseen_share",), "two kinds of edge weights"
-    if settings.graph == "paper" or not settings.aggregator_layers:
+    if settings.gnn == "tpdg":
+        yield ("aggregator_layers", "transforms"), "sentence nodes and typed edges"
+    elif settings.gnn != "interactive":
+        reads_weights = callable(settings.gnn)
+        yield ("layer", "aggregator_layers"), "the interactive GCN"
+        yield ("weights", "unseen_share") * (not reads_weights), "a GNN that reads edge weights"
+    if settings.gnn == "tpdg" or (settings.gnn == "interactive" and not settings.aggregator_layers):
         yield _CONTEXT + ("heads",) * (settings.sequence != "attention"), "an aggregator"
-    if settings.graph == "paper":
-        yield ("aggregator_layers",), "sentence nodes"
     if settings.context != "window":
         yield ("window",), "a window of context"
     if settings.context == "none":

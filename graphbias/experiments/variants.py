@@ -9,7 +9,7 @@ from pydantic import Field, ValidationError
 
 from graphbias.experiments.effects import unread
 from graphbias.experiments.recipe import Recipe, Seeds, Strict, Sweep
-from graphbias.models.settings import SETTINGS, VECTORS, check_settings
+from graphbias.models.settings import REFUSED_IF_IDLE, SETTINGS, VECTORS, check_settings
 from graphs.support.errors import UserError, suggest
 
 MODELS: dict[str, dict[str, Any]] = {
@@ -32,7 +32,7 @@ MODELS: dict[str, dict[str, Any]] = {
     },
     "tpdg": {
         "unlabeled": True,
-        "graph": "paper",
+        "gnn": "tpdg",
         "min_texts": 1,  # In the paper's formula, a word that was dropped weighs nothing.
         "encoder": "vectors",
         "parser": "en_core_web_md",
@@ -125,13 +125,18 @@ def resolve_variants(recipe: Recipe, own: Mapping[str, Any] | None = None) -> di
     return variants
 
 
+def _settled(kind: Any, values: Mapping[str, Any]) -> Any:
+    """Checked settings. `_check_effects` deals with those that change nothing."""
+    return check_settings(kind, values, allow_idle=True)
+
+
 def unread_settings(recipe: Recipe, variants: Mapping[str, Variant]) -> list[str]:
     """The keys of ``[model]`` that none of the variants reads."""
     kind, idle = SETTINGS[recipe.task], set(recipe.model)
     for name, variant in variants.items():
         for candidate in variant.candidates() if variant.own is None else ():
             fixed = _definition(name, recipe, {}, ())
-            lacking = unread(check_settings(kind, variant.settings | candidate), dict(variant))
+            lacking = unread(_settled(kind, variant.settings | candidate), dict(variant))
             idle &= {*lacking, *fixed, *candidate}
     return sorted(idle)
 
@@ -180,7 +185,7 @@ def _check_ablation(
     inherited = _inherited(shape.get("own"), recipe, own)
     if inherited is None:
         return
-    settings = check_settings(kind, inherited | given)
+    settings = _settled(kind, inherited | given)
     lacking, before = unread(settings, shape), vars(settings) | shape
     swept = shape.get("sweep", {} if "own" in shape else recipe.sweep)
     changed = [key for key, value in changes.items() if before.get(key) != value or key in swept]
@@ -207,7 +212,7 @@ def _check_effects(name: str, variant: Variant, recipe: Recipe, own: Mapping[str
     if inherited is None:
         return
     kind, shape = SETTINGS[recipe.task], variant.model_dump()
-    every = [check_settings(kind, inherited | variant.settings | c) for c in variant.candidates()]
+    every = [_settled(kind, inherited | variant.settings | c) for c in variant.candidates()]
     first, *others = (unread(settings, shape) for settings in every)
     lacking = {key: needs for key, needs in first.items() if all(key in o for o in others)}
     written = recipe.define.get(name, {})
@@ -224,6 +229,8 @@ def _check_effects(name: str, variant: Variant, recipe: Recipe, own: Mapping[str
             "with protocol.evaluate=dev."
         )
     variant.sweep = {key: values for key, values in variant.sweep.items() if key not in lacking}
+    for key in lacking.keys() & REFUSED_IF_IDLE:
+        variant.settings.pop(key, None)
 
 
 def _checked(name: str, recipe: Recipe, definition: dict[str, Any]) -> Variant:
@@ -252,7 +259,7 @@ def _checked(name: str, recipe: Recipe, definition: dict[str, Any]) -> Variant:
     if variant.vectors_of and (variant.baseline or variant.settings.get("encoder") != VECTORS):
         raise UserError(f'define.{name}.vectors_of is for a model with encoder = "vectors".')
     for candidate in variant.candidates() if ours else ():
-        check_settings(SETTINGS[recipe.task], variant.settings | candidate)
+        _settled(SETTINGS[recipe.task], variant.settings | candidate)
     needs = {
         "stance": variant.baseline == "zero-shot" or variant.hide_target,
         "bias": variant.baseline == "word-list" or variant.foreign_context,

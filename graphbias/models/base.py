@@ -3,7 +3,6 @@
 import warnings
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import fields
-from itertools import compress
 from pathlib import Path
 from threading import RLock
 from typing import Any, ClassVar, Self
@@ -16,13 +15,11 @@ from sklearn.utils.validation import check_is_fitted
 from torch_geometric.data import Batch, HeteroData
 
 from graphbias.data.languages import TO_TRAIN, count_languages
-from graphbias.data.splits import deal_folds
-from graphbias.encoders.encoder import batches_within
-from graphbias.encoders.packed import tile_rows
+from graphbias.encoders.precision import explaining_full_memory
 from graphbias.models import storage
+from graphbias.models.architectures import build_network
 from graphbias.models.documents import Document, in_parts, portions, rows_of
 from graphbias.models.featurizer import ONE_THREAD, Featurizer
-from graphbias.models.identity import describe, source_digest
 from graphbias.models.inputs import as_labels, as_table, classes_of, per_row
 from graphbias.models.seen import Seen, digest
 from graphbias.models.settings import SETTINGS, Settings, check_settings
@@ -31,15 +28,11 @@ from graphbias.nn.batches import collate
 from graphbias.nn.heads import Output
 from graphbias.nn.losses import Objective
 from graphbias.training import ranks
-from graphbias.training.devices import keep_on, seeded
+from graphbias.training.devices import seeded
 from graphs.support import progress
-from graphs.support.cache import fingerprint
 from graphs.support.labels import matching_labels
-from graphs.support.repeats import split_groups
 
 Outputs = Iterator[tuple[Sequence[Document], list[HeteroData], Output]]
-_PROBE_FOLDS = 5
-_ROWS_FOR_WHOLE_PROBE = 1000
 # A sample of the second size tells the language. Fewer rows than the first aren't judged.
 _LEAST_FOR_LANGUAGE, _MOST_FOR_LANGUAGE = 20, 200
 _TO_APPLY = (
@@ -71,6 +64,7 @@ class GraphEstimator(ClassifierMixin, BaseEstimator):
         labels = self.predict_table(X)["prediction"]
         return np.array(labels, dtype=object if labels.isna().any() else self.classes_.dtype)
 
+    @explaining_full_memory()
     def predict_table(
         self, X: Any, *, with_probe: bool = False, any_language: bool = False
     ) -> pd.DataFrame:
@@ -87,11 +81,12 @@ class GraphEstimator(ClassifierMixin, BaseEstimator):
         notes: dict[int, list[Any]] = {}
         for documents, examples, output in self._outputs(list(in_parts(self._documents(table)))):
             # A text that was read in parts gets the mean of their logits, weighted by length.
-            rows = rows_of(documents)
+            places = rows_of(documents)
             shares = np.array([[d.share] for d in documents for _ in d.rows], dtype=np.float32)
-            for total, part in zip(logits, (output.logits, output.prior), strict=True):
-                np.add.at(total, rows, shares * part.float().cpu().numpy())
-            for row, note in zip(rows, self._notes(examples, output), strict=True):
+            for total, part in zip(logits, (output.logits, output.probe_logits), strict=True):
+                assert part is not None
+                np.add.at(total, places, shares * part.float().cpu().numpy())
+            for row, note in zip(places, self._notes(examples, output), strict=True):
                 notes.setdefault(row, []).append(note)
         rows = np.array(sorted(notes), dtype=int)
         probabilities = np.full((len(table), len(classes)), np.nan)
@@ -126,12 +121,16 @@ class GraphEstimator(ClassifierMixin, BaseEstimator):
         changes = {name: getattr(self, name) for name in self.adjustable}
         for name in {"language", "hypothesis"} & changes.keys():
             changes[name] = getattr(fitted, name) if changes[name] == "auto" else changes[name]
-        return check_settings(type(fitted), vars(fitted) | changes, fitted=True)
+        return check_settings(
+            type(fitted), vars(fitted) | changes | {"start": None}, allow_idle=True
+        )
 
     def check(self, X: Any, y: Any) -> None:
         """Raise what ``fit`` would for these rows, without the work."""
         table = self._training_table(X)
-        classes_of(as_labels(y, len(table))[rows_of(self._documents(table, self._settings()))])
+        labels = as_labels(y, len(table))[rows_of(self._documents(table, self._settings()))]
+        if self._settings().start is None:
+            classes_of(labels)
 
     def prepare(self, X: Any) -> None:
         """Parse and encode rows into the cache, for all the fits and predictions to come."""
@@ -139,9 +138,9 @@ class GraphEstimator(ClassifierMixin, BaseEstimator):
         documents = self._documents(self._table(X), featurizer.settings)
         mine = ranks.my_share(list(in_parts(documents)))
         with progress.track("Preparing", len(mine)) as advance:
-            for documents in portions(mine):
-                featurizer.fill_cache(documents)
-                advance(len(documents))
+            for portion in portions(mine):
+                featurizer.fill_cache(portion)
+                advance(len(portion))
 
     def save(self, folder: str | Path) -> None:
         """Write a folder that ``graphbias.load`` opens. It replaces a model, and nothing else."""
@@ -195,10 +194,7 @@ class GraphEstimator(ClassifierMixin, BaseEstimator):
     def _batches(
         self, examples: Sequence[HeteroData], singly: bool = False
     ) -> Iterator[tuple[slice, Batch]]:
-        sizes = [len(example["token"].x) for example in examples]
-        for part in batches_within(
-            sizes, -1 if singly else 16 * tile_rows(self.featurizer_.device)
-        ):
+        for part in self.featurizer_.batches(examples, singly):
             yield part, self._collate(examples[part])
 
     @torch.no_grad()
@@ -215,13 +211,14 @@ class GraphEstimator(ClassifierMixin, BaseEstimator):
 
     def _supervision(
         self, X: Any, y: Any, dev: Any, **columns: Any
-    ) -> tuple[pd.DataFrame, Supervision]:
-        """Check what ``fit`` was given, and set ``classes_``."""
+    ) -> tuple[pd.DataFrame, Supervision, Any]:
+        """Check what ``fit`` was given, and set ``classes_``. Also gives the ``start`` model."""
         settings = self._settings()
+        start = None if settings.start is None else storage.load_start(settings)
         table = labelled_table(self._training_table, X, y, dev, **columns)
         self._check_language(table["text"], settings, TO_TRAIN)
-        known = supervise(table, self._documents(table, settings))
-        if source := self.__dict__.pop("loaded_from_", None):
+        known = supervise(table, self._documents(table, settings), start and start.classes_)
+        if (source := self.__dict__.pop("loaded_from_", None)) and start is None:
             warnings.warn(
                 f"fit starts from nothing, and drops the weights that were loaded from {source}. "
                 f"To continue from them, use {type(self).__name__}(start={source!r}).fit(...).",
@@ -230,8 +227,11 @@ class GraphEstimator(ClassifierMixin, BaseEstimator):
         self.__dict__.pop("network_", None)  # A fit that fails leaves no mix of old and new.
         self.classes_ = known.classes
         self.seen_: Seen = {digest(text): {} for text in known.texts}
-        return table, known
+        if start is not None:
+            self.seen_ = dict(start.seen_ or {}) | self.seen_
+        return table, known, start
 
+    @explaining_full_memory()
     def _train(
         self,
         featurizer: Featurizer,
@@ -240,88 +240,22 @@ class GraphEstimator(ClassifierMixin, BaseEstimator):
         y: np.ndarray,
         objective: Objective,
         checkpoints: str | Path | None,
+        start: Any,
         adjust: Callable[[Any], None] | None = None,
+        stop_after: int | None = None,
     ) -> list[HeteroData]:
-        """Fit a new network to class numbers ``y``, and give back the development examples."""
-        from graphbias.training.loop import Plan, train  # Prediction has no need of Ignite.
-        from graphbias.training.start import give_units, measure_states, start_at_probe
+        """Fit a network to class numbers ``y``, and give back the development examples."""
+        from graphbias.models.fitting import Fitting  # Prediction has no need of Ignite.
 
-        self.featurizer_, settings = featurizer, featurizer.settings
-        weights, trained = known.weights, ~known.dev
-        if settings.balance:
-            totals = np.bincount(y[trained], weights[trained])
-            weights = weights * (totals.mean() / totals[y]) ** settings.balance
-        give_units(examples, "y", torch.from_numpy(y))
-        give_units(examples, "weight", torch.from_numpy(weights).float())
-        keep_on(featurizer.device, examples)
-        texts = split_groups(text for document in known.documents for text in document.units)
-        held_rows = known.validation_rows(y, settings.dev_share, settings.seed)
-        judged = held_rows & (weights > 0) & ~np.isin(texts, texts[~held_rows])
-        held = known.of_documents(held_rows) & (judged.any() or known.dev.any())
-        development = list(compress(examples, held))
-        fitted = list(compress(examples, known.of_documents(trained)))
-        with _ONE_TRAINING, seeded(settings.seed, featurizer.device):
-            network = featurizer.network(len(self.classes_), self.by_sentence)
+        self.featurizer_ = featurizer
+        with _ONE_TRAINING, seeded(featurizer.settings.seed, featurizer.device):
+            network = build_network(featurizer, len(self.classes_), self.by_sentence)
+            if start is not None:
+                network.restore(start.network_.trainable_state_dict())
             if adjust is not None:
                 adjust(network)
-            if featurizer.encoder is not None:
-                features = measure_states(network, (b for _, b in self._batches(fitted)))
-                if settings.probe != "none":
-                    enough = len(np.unique(known.groups[trained])) >= _PROBE_FOLDS
-                    tied = (known.groups if enough else texts)[trained]
-                    folds = deal_folds(tied, y[trained], _PROBE_FOLDS, settings.seed)
-                    c = None if settings.probe_c == "auto" else settings.probe_c
-                    share = _probe_share(settings, y[trained])
-                    start_at_probe(network, fitted, features, folds, c, share)
-            # A development sentence that training also holds says nothing about new ones.
-            counted_weights = np.where(held_rows & ~judged & judged.any(), 0, weights)
-            give_units(examples, "weight", torch.from_numpy(counted_weights).float())
-            self.history_ = []
-            if settings.graph != "none":
-                shared: dict[str, Any] = {
-                    f.name: getattr(settings, f.name, None) for f in fields(Plan)
-                }
-                shared["paper"] = settings.graph == "paper"
-                self.history_ = train(
-                    network,
-                    objective,
-                    list(compress(examples, ~held)),
-                    (lambda: (b for _, b in self._batches(development))) if development else None,
-                    self._collate,
-                    Plan(**shared),
-                    _checkpoint_path(checkpoints, featurizer, examples, known, held),
-                )
+            self.history_, development = Fitting(
+                featurizer, examples, known, y, self._collate, objective, checkpoints, stop_after
+            ).run(network)
         self.network_ = network
         return development
-
-
-def _probe_share(settings: Settings, y: np.ndarray) -> float:
-    """With many rows the graph path learns more when the probe leaves it more to explain."""
-    if settings.graph == "none":
-        return 1.0
-    if settings.probe_share != "auto":
-        return settings.probe_share
-    return min(1.0, _ROWS_FOR_WHOLE_PROBE / len(y))
-
-
-def _checkpoint_path(
-    folder: str | Path | None,
-    featurizer: Featurizer,
-    examples: Sequence[HeteroData],
-    known: Supervision,
-    held: np.ndarray,
-) -> Path | None:
-    """A file named after all that the training depends on, so that no other resumes from it."""
-    if folder is None:
-        return None
-    said = [(d.content, d.target, d.hypothesis) for d in known.documents]
-    taught = [
-        {name: store[name].tolist() for name in ("y", "weight", "types", "cue") if name in store}
-        | ({"weights": store.cross_target.tolist()} if "cross_target" in store else {})
-        for example in examples
-        for store in example.node_stores
-    ]
-    key = fingerprint(
-        source_digest(), describe(featurizer), featurizer.numerics, said, taught, held.tolist()
-    )
-    return Path(folder) / f"{key[:24]}.safetensors"

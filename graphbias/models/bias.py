@@ -12,7 +12,7 @@ import torch
 from torch_geometric.data import Batch, HeteroData
 
 from graphbias.models.base import GraphEstimator
-from graphbias.models.calibration import calibrate, calibrated
+from graphbias.models.calibration import UNCALIBRATED, calibrate, calibrated
 from graphbias.models.documents import Document
 from graphbias.models.featurizer import Featurizer
 from graphbias.models.inputs import respelled, spellings
@@ -73,7 +73,7 @@ class BiasDetector(GraphEstimator, BiasSettings):
         """
         settings = self._settings()
         more = {"groups": groups, "sample_weight": sample_weight, "added": added}
-        table, known = self._supervision(X, y, dev, types=types, cues=cues, **more)
+        table, known, start = self._supervision(X, y, dev, types=types, cues=cues, **more)
         self.biased_ = biased_class(self.classes_, settings.biased)
         biased = known.labels == self.classes_[self.biased_]
         counts = (known.weights > 0) & ~known.dev
@@ -85,16 +85,27 @@ class BiasDetector(GraphEstimator, BiasSettings):
         if not any(compress(spans, counts)):
             spans = [None] * len(spans)
         has_graph = settings.graph != "none"
-        taught = allowed.any(axis=0) & (has_graph and settings.alpha > 0)
-        self.types_ = [name for name, seen in zip(TYPES, taught, strict=True) if seen]
+        known_types = allowed.any(axis=0) & (has_graph and settings.alpha > 0)
+        if start is not None:
+            known_types |= np.isin(TYPES, start.types_)
+        self.types_ = [name for name, seen in zip(TYPES, known_types, strict=True) if seen]
         objective = Objective(
-            settings.alpha * taught.any(), settings.beta * taught.any(), settings.gamma * any(spans)
+            settings.alpha * known_types.any(),
+            settings.beta * known_types.any(),
+            settings.gamma * any(spans),
         )
 
         # Without articles to learn from, the weights for context and position would stay random.
         self.alone_ = all(len(document.rows) == 1 for document in known.documents)
-        featurizer = Featurizer.open(replace(settings, context="none") if self.alone_ else settings)
-        labels = list(known.by_document(np.where(counts, biased, None).tolist()))
+        self.alone_ = start.alone_ if start else self.alone_
+        featurizer = (
+            start.featurizer_
+            if start
+            else Featurizer.open(replace(settings, context="none") if self.alone_ else settings)
+        )
+        labels = list(
+            known.by_document(pd.Series(biased, dtype=object).where(counts, None).tolist())
+        )
         tied, held = known.of_documents(known.groups).tolist(), known.of_documents(known.dev)
         examples = featurizer.fit_read(known.documents, labels, tied, held, [])
         statistics = featurizer.builder and featurizer.builder.statistics_
@@ -106,13 +117,16 @@ class BiasDetector(GraphEstimator, BiasSettings):
 
         def allow_types(network: Any) -> None:
             if has_graph:
-                network.graph_path.head.known.copy_(torch.from_numpy(taught))
+                network.branch.head.known.copy_(torch.from_numpy(known_types))
 
         numbers = biased.astype(np.int64)
         development = self._train(
-            featurizer, examples, known, numbers, objective, checkpoints, allow_types
+            featurizer, examples, known, numbers, objective, checkpoints, start, allow_types
         )
         self._calibrate(development, with_cues=has_graph and objective.gamma > 0)
+        for name in ("calibration_", "cue_calibration_") if start else ():
+            if getattr(self, name) in (None, UNCALIBRATED):  # Too few new rows to do better.
+                setattr(self, name, getattr(start, name))
         return self
 
     def sentence_types(self, output: Output) -> list[str]:

@@ -3,6 +3,7 @@
 import numpy as np
 from scipy.special import expit
 
+UNCALIBRATED = {"slope": 1.0, "shift": 0.0, "threshold": 0.5}
 _FEWEST = 10
 
 
@@ -15,12 +16,11 @@ def calibrate(scores: np.ndarray, gold: np.ndarray) -> dict[str, float]:
     """
     from sklearn.linear_model import LogisticRegression
 
-    plain = {"slope": 1.0, "shift": 0.0, "threshold": 0.5}
     if min(gold.sum(), len(gold) - gold.sum()) < _FEWEST:
-        return plain
+        return dict(UNCALIBRATED)
     model = LogisticRegression().fit(scores[:, None], gold)
     if model.coef_.item() <= 0:
-        return plain
+        return dict(UNCALIBRATED)
     hits = gold[np.argsort(-scores)].cumsum()
     best = (2 * hits / (np.arange(1, len(gold) + 1) + gold.sum())).max()
     return {"slope": model.coef_.item(), "shift": model.intercept_.item(), "threshold": best / 2}

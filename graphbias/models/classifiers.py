@@ -1,7 +1,7 @@
 """The classifiers that give a whole document one label."""
 
-from collections import Counter
 from collections.abc import Sequence
+from dataclasses import replace
 from itertools import compress
 from pathlib import Path
 from typing import Any, Self
@@ -10,25 +10,22 @@ import numpy as np
 import pandas as pd
 
 from graphbias.data.messages import counted, first_few
+from graphbias.data.splits import hold_out
 from graphbias.evaluation.metrics import LabelSpace
 from graphbias.models.base import GraphEstimator, Outputs
 from graphbias.models.documents import Document, in_parts
 from graphbias.models.featurizer import Featurizer
 from graphbias.models.inputs import find_label, respelled, spellings
 from graphbias.models.settings import Settings, StanceSettings, TextSettings
+from graphbias.models.stages import LabelPropagation, UnseenTargetWeight, common_targets
+from graphbias.models.supervision import Supervision
 from graphbias.nn.losses import Objective
 from graphs.support import progress
 from graphs.support.errors import UserError
-from graphs.text_word import TextWordGraph, WordVotes
-from graphs.vocabulary import TextCounts
 
 MOST_UNLABELED = 10_000
-# On development data, spreading hurt where a target had labels of its own, and at full strength
-# where it had few texts.
-_MOST_LABELLED, _TEXTS_FOR_FULL_SPREAD = 50, 500
-# A graph path that has seen one target can't tell its words from stance. On development data it
-# cost up to 15 points on a new target, and gained on average once it had seen two.
-_LONE_TRANSFER = 0.1
+# Fewer rows than this on held-out targets say too little about when to stop.
+_LEAST_VALIDATION_ROWS = 30
 
 
 class DocumentClassifier(GraphEstimator):
@@ -56,18 +53,45 @@ class DocumentClassifier(GraphEstimator):
             checkpoints: a folder. The same call, made again after a kill, resumes from it.
         """
         settings = self._settings()
-        _, known = self._supervision(
+        _, known, start = self._supervision(
             X, y, dev, groups=groups, sample_weight=sample_weight, added=added
         )
         extra = [] if unlabeled is None else self._unlabeled(unlabeled, settings, known.documents)
-        held = known.of_documents(known.dev)
-        featurizer = Featurizer.open(settings, **self._poles())
-        labels, tied = known.labels.tolist(), known.groups.tolist()
-        examples = featurizer.fit_read(known.documents, labels, tied, held, extra)
         numbers = np.searchsorted(self.classes_, known.labels)
-        self._train(featurizer, examples, known, numbers, Objective(), checkpoints)
-        self._adapt(extra, list(compress(known.documents, ~held)))
+
+        def train(known: Supervision, stop_after: int | None = None) -> None:
+            featurizer = (
+                start.featurizer_ if start else Featurizer.open(settings, **self._poles(settings))
+            )
+            labels, held = known.labels.tolist(), known.of_documents(known.dev)
+            examples = featurizer.fit_read(
+                known.documents, labels, known.groups.tolist(), held, extra
+            )
+            self._train(
+                featurizer,
+                examples,
+                known,
+                numbers,
+                Objective(),
+                checkpoints,
+                start,
+                stop_after=stop_after,
+            )
+
+        if (held_targets := self._held_out_targets(known, settings)).any():
+            train(replace(known, dev=held_targets))
+            history = self.history_
+            del self.network_
+            train(known, stop_after=int(min(history, key=lambda epoch: epoch["error"])["epoch"]))
+            self.history_ = history
+        else:
+            train(known)
+        self._adapt(extra, list(compress(known.documents, ~known.dev)), start)
         return self
+
+    def _held_out_targets(self, known: Supervision, settings: Any) -> np.ndarray:
+        """The rows that a first training leaves out, to choose the number of epochs. Maybe none."""
+        return np.zeros(len(known.dev), dtype=bool)
 
     def _unlabeled(self, rows: Any, settings: Settings, labelled: list[Document]) -> list[Document]:
         if settings.graph == "none":
@@ -80,10 +104,10 @@ class DocumentClassifier(GraphEstimator):
             table["target"] = respelled(table["target"], spellings(str(d.target) for d in labelled))
         return list(in_parts(self._documents(table, settings)))
 
-    def _adapt(self, unlabeled: list[Document], labelled: list[Document]) -> None:
+    def _adapt(self, unlabeled: list[Document], labelled: list[Document], start: Any) -> None:
         """Learn more from the unlabelled rows, once the network is trained."""
 
-    def _poles(self) -> dict[str, Any]:
+    def _poles(self, settings: Any) -> dict[str, Any]:
         return {}
 
 
@@ -107,62 +131,71 @@ class StanceClassifier(DocumentClassifier, StanceSettings):
     stored = (*GraphEstimator.stored, "targets_", "sources_", "spellings_", "votes_")
     adjustable = (*GraphEstimator.adjustable, "hypothesis", "phrases", "transfer")
 
-    def _adapt(self, unlabeled: list[Document], labelled: list[Document]) -> None:
-        """Spread the logits over each new target's text-word graph, and keep the votes."""
-        taught = Counter(document.target for document in labelled)
-        self.sources_ = len(taught)
-        self.targets_ = self._common_targets(labelled)
+    def gnn_weights(self, X: Any) -> np.ndarray:
+        """The weight of the GNN's logits beside the probe's, for each row that has a text."""
+        return np.array(self._unseen_target_weight()(self._documents(self._fitted()._table(X))))
+
+    def _unseen_target_weight(self) -> UnseenTargetWeight:
+        settings = self.fitted_settings()
+        has_probe = settings.probe != "none"
+        return UnseenTargetWeight.of(self.targets_, settings.transfer, self.sources_, has_probe)
+
+    def _held_out_targets(self, known: Supervision, settings: Any) -> np.ndarray:
+        """Held-out rows of the training targets would reward learning those targets' words."""
+        none = super()._held_out_targets(known, settings)
+        targets = pd.factorize(np.array([d.target for d in known.documents], dtype=object))[0]
+        own = np.isin(targets, targets[~known.added])
+        wanted = settings.validation == "target" and settings.dev_share and settings.epochs > 1
+        if not wanted or settings.graph == "none" or known.dev.any() or len(set(targets[own])) < 2:
+            return none
+        held = none.copy()
+        held[own] = hold_out(targets[own], np.zeros(own.sum()), settings.dev_share, settings.seed)
+        teaches_all = set(known.labels[~held]) == set(known.labels)
+        return held if teaches_all and held.sum() >= _LEAST_VALIDATION_ROWS else none
+
+    def _adapt(self, unlabeled: list[Document], labelled: list[Document], start: Any) -> None:
+        """Note the targets that had labels, and propagate labels on those that had none."""
+        settings = self.fitted_settings()
+        self.sources_ = len({document.target for document in labelled})
+        self.targets_ = common_targets(labelled, settings.min_texts)
+        if start is not None:
+            self.sources_ += start.sources_
+            self.targets_ = sorted({*self.targets_, *start.targets_})
         self.votes_: dict[str, dict[str, Any]] = {}
-        targets: dict[Any, list[Document]] = {}
-        for document in unlabeled if self.spread else ():
-            targets.setdefault(document.target, []).append(document)
-        for target in self._common_targets(unlabeled) if targets else ():
-            documents = targets[target]
-            if taught[target] <= _MOST_LABELLED:
-                words, logits = [], []
-                for _, examples, output in self._outputs(documents, store=True):
-                    words += [example["word"].text for example in examples]
-                    logits.append(output.logits.cpu().double().numpy())
-                strength = self.spread * min(1, len(documents) / _TEXTS_FOR_FULL_SPREAD)
-                texts = [" ".join(document.units) for document in documents]
-                graph = TextWordGraph.of(words, originals=texts, min_texts=self.min_texts)
-                votes = graph.spread(self._sides(np.vstack(logits)), strength)
-                self.votes_[target] = votes.table
+        self.votes_ = LabelPropagation.fit(
+            unlabeled,
+            labelled,
+            self._words_and_sides,
+            classes=len(self.classes_),
+            strength=settings.spread,
+            min_texts=settings.min_texts,
+        ).votes
         self.spellings_ = spellings([*self.targets_, *self.votes_])
 
-    def _common_targets(self, documents: list[Document]) -> list[str]:
-        """The targets that a saved model may name: none that is rare or private."""
-        counts = TextCounts([" ".join(document.units) for document in documents], self.min_texts)
-        names = [str(document.target) for document in documents]
-        return sorted(set(counts.common_targets(names)) - {""})
-
-    def _sides(self, logits: np.ndarray) -> np.ndarray:
-        """Only which side a text takes is spread, where the sides are known."""
-        names = [str(label) for label in self.classes_]
-        poles = LabelSpace.of(names, self.favor, self.against).poles
+    def _words_and_sides(self, documents: list[Document]) -> tuple[list[list[str]], np.ndarray]:
+        """Only which side a text takes is propagated, where the sides are known."""
+        words, parts = [], []
+        for _, examples, output in self._outputs(documents, store=True):
+            words += [example["word"].text for example in examples]
+            parts.append(output.logits.cpu().double().numpy())
+        logits, names = np.vstack(parts), [str(label) for label in self.classes_]
+        settings = self.fitted_settings()
+        poles = LabelSpace.of(names, settings.favor, settings.against).poles
         if poles is None:
-            return logits
+            return words, logits
         side = np.array([(name == poles[0]) - (name == poles[1]) for name in names])
-        return np.outer(logits @ side / 2, side)
+        return words, np.outer(logits @ side / 2, side)
 
     def _outputs(
         self, documents: Sequence[Document], store: bool = False, singly: bool = False
     ) -> Outputs:
-        known, settings = set(self.targets_), self.fitted_settings()
-        transfer = settings.transfer
-        if transfer == "auto":
-            transfer = _LONE_TRANSFER if self.sources_ == 1 and settings.probe != "none" else 1.0
+        weigh = self._unseen_target_weight()
+        propagate = LabelPropagation(self.votes_, len(self.classes_))
         for some, examples, output in super()._outputs(documents, store, singly):
-            assert output.prior is not None
-            share = output.prior.new_tensor([1.0 if d.target in known else transfer for d in some])
-            output.logits = output.prior.lerp(output.logits, share[:, None])
-            if self.votes_:
-                tables = (self.votes_.get(document.target or "", {}) for document in some)
-                votes = [
-                    WordVotes(table, len(self.classes_))(example["word"].text)
-                    for table, example in zip(tables, examples, strict=True)
-                ]
-                output.logits = output.logits + output.logits.new_tensor(np.stack(votes))
+            probe = output.probe_logits
+            assert probe is not None
+            output.logits = probe.lerp(output.logits, probe.new_tensor(weigh(some))[:, None])
+            output.logits += probe.new_tensor(propagate(some, examples))
             yield some, examples, output
 
     def _documents(self, table: pd.DataFrame, settings: Any = None) -> list[Document]:
@@ -191,6 +224,6 @@ class StanceClassifier(DocumentClassifier, StanceSettings):
             )
         return table
 
-    def _poles(self) -> dict[str, Any]:
-        named = {"favor": self.favor, "against": self.against}
+    def _poles(self, settings: Any) -> dict[str, Any]:
+        named = {"favor": settings.favor, "against": settings.against}
         return {k: find_label(v, self.classes_, k) for k, v in named.items() if v is not None}

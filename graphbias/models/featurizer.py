@@ -1,7 +1,7 @@
-"""Documents to network inputs, and the network that fits them."""
+"""Documents to the network's inputs: graphs with their token states."""
 
-from collections.abc import Sequence
-from dataclasses import dataclass
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass, field
 from itertools import compress, islice
 from threading import RLock
 from typing import Any
@@ -10,22 +10,22 @@ import numpy as np
 import torch
 from torch_geometric.data import HeteroData
 
-from graphbias.encoders.encoder import Encoder, Pair, Tokens
+from graphbias.encoders.encoder import Encoder, Pair, Tokens, batches_within
+from graphbias.encoders.packed import tile_rows
 from graphbias.encoders.pretrained import Pretrained
-from graphbias.encoders.stacks import BiLSTM, SelfAttention
 from graphbias.encoders.word_table import WordTable
-from graphbias.models.controls import apply_controls
 from graphbias.models.documents import Document, portions
 from graphbias.models.settings import VECTORS, Settings
-from graphbias.nn.batches import add_tokens, summarise
-from graphbias.nn.branch import GraphPath
-from graphbias.nn.interactive import WeightedConv
-from graphbias.nn.network import Network
+from graphbias.models.stages import ContentFreeCalibration
+from graphbias.nn.batches import add_tokens
+from graphbias.nn.schema import Schema
 from graphbias.training import ranks
 from graphbias.training.devices import find_device
 from graphs import PART_OF, DocumentGraphBuilder
 from graphs.support import progress
 from graphs.support.errors import UserError
+from graphs.transforming import Transform, apply_transforms
+from graphs.transforms import DropEdges, SetEdgeWeights, ShuffleEdges
 
 ONE_THREAD = RLock()
 """Held to read and to predict: tokenizers, parsers and PyG's attention layers all keep state."""
@@ -40,6 +40,7 @@ class Featurizer:
     encoder: Encoder | None
     builder: DocumentGraphBuilder | None
     table: WordTable | None  # Word vectors in place of the parser's.
+    schema: Schema = field(default_factory=Schema)
 
     @classmethod
     def open(
@@ -65,10 +66,11 @@ class Featurizer:
                 context=settings.context,
                 window=settings.window,
                 max_context=settings.max_context,
-                formula="paper" if settings.graph == "paper" else "default",
+                formula="paper" if settings.gnn == "tpdg" else "default",
                 seed=settings.seed,
                 vectors=encoder is None and not settings.vectors,
                 min_texts=settings.min_texts,
+                transforms=settings.transforms,
                 **poles,
             )
             if builder.vectors:
@@ -82,17 +84,42 @@ class Featurizer:
         precision = self.encoder.precision if self.encoder else "fp32"
         return {"device": self.device.type, "precision": precision}
 
+    @property
+    def calibration(self) -> ContentFreeCalibration:
+        settings = self.settings
+        texts, with_first = getattr(settings, "anchors", ()), settings.probe == "first+mean"
+        return ContentFreeCalibration(texts, settings.anchor_share(), with_first)
+
+    @property
+    def ablations(self) -> list[Transform]:
+        """What the settings ``edges`` and ``weights`` do, after the builder's transforms."""
+        edges: dict[str, list[Transform]] = {"none": [DropEdges()], "shuffled": [ShuffleEdges()]}
+        weights: Any = self.settings.weights
+        reweigh = [] if weights == "pragmatics" else [SetEdgeWeights(weights)]
+        return [*edges.get(self.settings.edges, ()), *reweigh]
+
+    def batches(self, examples: Sequence[HeteroData], singly: bool = False) -> Iterator[slice]:
+        """Runs of examples that the network can take at once, without gradients."""
+        sizes = [len(example["token"].x) for example in examples]
+        return batches_within(sizes, -1 if singly else 16 * tile_rows(self.device))
+
     def fill_cache(self, documents: Sequence[Document]) -> None:
         with ONE_THREAD:
             if self.builder is not None:
-                self.builder.parser.parse([document.content for document in documents])
+                contents = [document.content for document in documents]
+                self.builder.parser.parse(contents, self.builder.columns)
             if self.encoder is not None:
-                self.encoder.encode(_pairs(documents) + self._anchor_pairs(documents), store=True)
+                self.encoder.encode(
+                    _pairs(documents) + self.calibration.pairs(documents), store=True
+                )
 
     def read(self, documents: Sequence[Document], *, store: bool) -> list[HeteroData]:
         """Examples for prediction."""
         with ONE_THREAD:
-            return self._examples(documents, self._graphs(documents), store)
+            examples = self._examples(documents, self._graphs(documents), store)
+        if self.settings.transforms:
+            self.schema.check(examples)
+        return examples
 
     def fit_read(
         self,
@@ -104,64 +131,33 @@ class Featurizer:
     ) -> list[HeteroData]:
         """Examples for training.
 
-        The words of ``unlabeled`` count towards relevance, and those of ``dev`` for nothing.
+        The words of ``unlabeled`` count towards relevance, and those of ``dev`` for nothing. A
+        builder that is fitted already stays as it is.
         """
         if ranks.size() > 1:
             self.fill_cache(ranks.my_share(documents))
             ranks.gathered(None)
-        with ONE_THREAD:
-            if self.builder is None:
-                fitted = self._graphs(list(compress(documents, ~dev)))
+        trained, blanks = list(compress(documents, ~dev)), [None] * len(unlabeled)
+        examples = []
+        with ONE_THREAD, progress.track("Reading", len(documents)) as advance:
+            if self.builder is None or self.builder.statistics_ is not None:
+                fitted = self._graphs(trained)
             else:
-                everything, blanks = (
-                    [*compress(documents, ~dev), *unlabeled],
-                    [None] * len(unlabeled),
-                )
                 fitted = self.builder.fit_transform(
-                    [document.content for document in everything],
-                    [document.target for document in everything],
+                    [document.content for document in [*trained, *unlabeled]],
+                    [document.target for document in [*trained, *unlabeled]],
                     [*compress(labels, ~dev), *blanks],
                     [*compress(groups, ~dev), *blanks],
                 )
             sides = iter(fitted), iter(self._graphs(list(compress(documents, dev))))
             graphs = (next(sides[side]) for side in dev.tolist())
-            examples = []
-            with progress.track("Reading", len(documents)) as advance:
-                for portion in portions(documents):
-                    examples += self._examples(portion, list(islice(graphs, len(portion))), True)
-                    advance(len(portion))
-            return examples
-
-    def network(self, classes: int, by_sentence: bool) -> Network:
-        """A new network, with torch's current random state."""
-        settings, path = self.settings, None
-        if self.encoder is not None:
-            top, width = self.encoder.trainable_part(), self.encoder.width
-        else:
-            assert self.builder is not None
-            width = 2 * (settings.channels // 2)
-            given = self.table.width if self.table else self.builder.parser.pipeline.vector_width
-            if settings.sequence == "lstm":
-                top = BiLSTM(given, width, settings.dropout)
-            else:
-                top = SelfAttention(given, width, settings.heads, settings.dropout)
-        if settings.graph != "none":
-            path = GraphPath(
-                width=width,
-                channels=settings.channels,
-                classes=classes,
-                blocks=settings.blocks,
-                layer=settings.layer or WeightedConv,
-                aggregator_layers=settings.aggregator_layers,
-                heads=settings.heads,
-                dropout=settings.dropout,
-                unseen_share=settings.unseen_share,
-                by_sentence=by_sentence,
-                paper=settings.graph == "paper",
-            )
-        with_first = settings.probe == "first+mean"
-        network = Network(top, path, width=width, classes=classes, with_first=with_first)
-        return network.to(self.device).eval()
+            for portion in portions(documents):
+                examples += self._examples(portion, list(islice(graphs, len(portion))), True)
+                advance(len(portion))
+        if self.settings.transforms:
+            self.schema = Schema.of(examples[0])
+            self.schema.check(examples)
+        return examples
 
     def _graphs(self, documents: Sequence[Document]) -> list[HeteroData]:
         if self.builder is None:
@@ -172,8 +168,8 @@ class Featurizer:
     def _examples(
         self, documents: Sequence[Document], graphs: list[HeteroData], store: bool
     ) -> list[HeteroData]:
+        graphs = apply_transforms(graphs, self.ablations) if self.builder else graphs
         for graph, document in zip(graphs, documents, strict=True) if self.builder else ():
-            apply_controls(graph, self.settings)
             if document.position:
                 graph["sentence"].position = graph["sentence"].position + document.position
         if self.table is not None:
@@ -184,28 +180,15 @@ class Featurizer:
                 add_tokens(graph, _vector_tokens(graph, len(document.rows)))
                 for graph, document in zip(graphs, documents, strict=True)
             ]
-        anchors = self._anchor_pairs(documents)
-        pieces = iter(self.encoder.encode(_pairs(documents) + anchors, store=store))
+        content_free = self.calibration.pairs(documents)
+        tokens = iter(self.encoder.encode(_pairs(documents) + content_free, store=store))
         for graph, document in zip(graphs, documents, strict=True):
-            add_tokens(graph, list(islice(pieces, len(document.rows))))
-        if anchors:
-            said = add_tokens(HeteroData(), list(pieces))
-            features = summarise(said["token"].x.float(), said, self.settings.probe == "first+mean")
-            hypotheses = dict.fromkeys(hypothesis for _, hypothesis in anchors)
-            means = features.view(len(hypotheses), 1, -1, features.size(1)).mean(dim=2)
-            shares = dict(zip(hypotheses, means * self.settings.anchor_share(), strict=True))
+            add_tokens(graph, list(islice(tokens, len(document.rows))))
+        if content_free:
+            shifts = self.calibration.shifts(content_free, list(tokens))
             for graph, document in zip(graphs, documents, strict=True):
-                graph["unit"].anchor = shares[document.hypothesis]
+                graph["unit"].anchor = shifts[document.hypothesis]
         return graphs
-
-    def _anchor_pairs(self, documents: Sequence[Document]) -> list[Pair]:
-        """Each target shifts the states in its own way, which a probe mistakes for stance.
-
-        Reading the target beside texts about nothing measures that shift with no text on it.
-        """
-        texts = getattr(self.settings, "anchors", ()) if self.settings.anchor_share() else ()
-        hypotheses = dict.fromkeys(document.hypothesis for document in documents)
-        return [(text, hypothesis) for hypothesis in hypotheses for text in texts]
 
 
 def _pairs(documents: Sequence[Document]) -> list[Pair]:
@@ -213,7 +196,7 @@ def _pairs(documents: Sequence[Document]) -> list[Pair]:
 
 
 def _vector_tokens(graph: HeteroData, units: int) -> list[Tokens]:
-    """The words as their own pieces, taking their vectors from the graph."""
+    """The words as their own tokens, taking their vectors from the graph."""
     x, spans = graph["word"].pop("x"), graph["word"].span
     if units == 1:
         return [Tokens(x, spans.numpy(), [len(x)])]

@@ -2,11 +2,17 @@
 
 import json
 import os
+from collections.abc import Iterator
+from contextlib import contextmanager
 from pathlib import Path
+from typing import Any
 
 import graphs
+from graphbias.models.migrations import upgrade_description
+from graphs.support.cache import fingerprint
 from graphs.support.errors import UserError
 
+FORMAT = 3
 DESCRIPTION, WEIGHTS, BUILDER = "model.json", "weights.safetensors", "builder"
 READY_MADE, READY_NAMES = Path(__file__).parent / "ready", ("stance", "bias")
 
@@ -22,6 +28,36 @@ def find_model(name: str | Path) -> Path:
     raise UserError(
         f"{folder} {problem}. Give a folder that `graphbias train` wrote, or stance or bias."
     )
+
+
+@contextmanager
+def damage_reported(folder: Path, *more: type[Exception]) -> Iterator[None]:
+    """Turns what a damaged file raises into one message."""
+    signs = (OSError, ValueError, KeyError, TypeError, *more)
+    try:
+        yield
+    except UserError:
+        raise
+    except signs as error:
+        raise UserError(
+            f"The model in {folder} is damaged ({error}). Copy or train it again."
+        ) from error
+
+
+def read_description(folder: Path) -> dict[str, Any]:
+    """What ``model.json`` holds, checked, and as the current format would hold it."""
+    with damage_reported(folder):
+        saved = json.loads((folder / DESCRIPTION).read_bytes())
+        if saved["format"] > FORMAT:
+            raise UserError(
+                f"The model in {folder} has format {saved['format']}, and this version reads up "
+                f"to {FORMAT}. Upgrade graphbias."
+            )
+        has_checksum = saved["format"] > 2 or "checksum" in saved
+        if has_checksum and saved.pop("checksum") != fingerprint(saved):
+            raise ValueError(f"{DESCRIPTION} fails its checksum")
+        upgrade_description(saved)
+    return saved
 
 
 def check_model_folder(folder: Path) -> None:
@@ -45,10 +81,7 @@ def saved_builder(model: str | Path) -> tuple["graphs.DocumentGraphBuilder", dic
         raise UserError(
             f"{folder} holds no model with a graph. Give one that `graphbias train` wrote."
         )
-    try:
-        phrases = json.loads((folder / DESCRIPTION).read_bytes())["settings"].get("phrases")
-    except (ValueError, KeyError) as error:
-        raise UserError(f"The model in {folder} is damaged ({error}). Train it again.") from error
+    phrases = read_description(folder)["settings"].get("phrases")
     return graphs.DocumentGraphBuilder.load(folder / BUILDER), phrases or {}
 
 

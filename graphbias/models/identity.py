@@ -9,10 +9,14 @@ from typing import Any
 from uuid import uuid4
 
 import torch
+from torch_geometric.transforms import BaseTransform
 
 from graphbias.models.featurizer import Featurizer
+from graphbias.models.folders import find_model, read_description
+from graphbias.nn.conv.any_conv import make_conv
 from graphs.support.cache import fingerprint
 from graphs.support.source import package_digest
+from graphs.transforming import as_transforms
 
 # Our packages that a fitted model and its predictions depend on.
 _MODEL_SOURCE = (
@@ -38,12 +42,25 @@ def describe(featurizer: Featurizer) -> dict[str, Any]:
         values |= {"encoder": pinned.name, "revision": pinned.revision}
     if featurizer.table is not None:
         values |= {"vectors": featurizer.table.source, "revision": featurizer.table.revision}
-    if settings.layer is not None:
+    if callable(settings.layer):
         with torch.random.fork_rng(devices=[]):
-            built = settings.layer(settings.channels)
+            built = make_conv(settings.layer, settings.channels)
         parts = [settings.layer, repr(built), *(type(module) for module in built.modules())]
-        values["layer"] = f"{type(built).__name__}@{fingerprint(plain(parts))[:12]}"
+        values["layer"] = _signed(type(built).__name__, parts)
+    if callable(settings.gnn):
+        name = getattr(getattr(settings.gnn, "func", settings.gnn), "__name__", "gnn")
+        values["gnn"] = _signed(name, settings.gnn)
+    if settings.transforms:
+        own = as_transforms(settings.transforms)
+        values["transforms"] = [_signed(getattr(t, "__name__", type(t).__name__), t) for t in own]
+    if settings.start is not None:
+        saved = read_description(find_model(settings.start))
+        values["start"] = _signed("model", [saved["weights_sha256"], saved["fitted"]])
     return values
+
+
+def _signed(name: str, code: Any) -> str:
+    return f"{name}@{fingerprint(plain(code))[:12]}"
 
 
 def plain(value: Any) -> Any:
@@ -56,6 +73,8 @@ def plain(value: Any) -> Any:
         return [value.__qualname__, _module_digest(value.__module__), plain(closed)]
     if hasattr(value, "get_params"):
         return plain([type(value), value.get_params(deep=False)])
+    if isinstance(value, BaseTransform):
+        return plain([type(value), vars(value)])  # A transform's repr hides its parameters.
     if isinstance(value, Mapping):
         return {str(key): plain(item) for key, item in value.items()}
     if isinstance(value, list | tuple):

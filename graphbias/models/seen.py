@@ -3,7 +3,6 @@
 A model's predictions for those texts are too good, so they must not be used to measure its errors.
 """
 
-import json
 import re
 import unicodedata
 from collections.abc import Iterable, Sequence
@@ -14,7 +13,7 @@ from typing import Any
 
 import pandas as pd
 
-from graphbias.models.folders import DESCRIPTION, find_model
+from graphbias.models.folders import find_model, read_description
 from graphs.support.errors import UserError
 from graphs.support.repeats import normalise
 from graphs.support.wording import folded
@@ -51,13 +50,8 @@ class TrainingTexts:
     @classmethod
     def of(cls, model: str | Path) -> "TrainingTexts":
         folder = find_model(model)
-        try:
-            saved = json.loads((folder / DESCRIPTION).read_bytes())
-            seen, by_target = saved["fitted"].get("seen_"), saved["kind"] == "stance"
-        except (ValueError, KeyError, TypeError) as error:
-            raise UserError(
-                f"The model in {folder} is damaged ({error}). Train it again."
-            ) from None
+        saved = read_description(folder)
+        seen, by_target = saved["fitted"]["seen_"], saved["kind"] == "stance"
         if seen is None:
             raise UserError(
                 f"The model in {folder} doesn't record its training texts. Train it again, or give "

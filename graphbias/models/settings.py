@@ -11,6 +11,7 @@ from typing import Annotated, Any, Literal, TypeVar
 from annotated_types import Ge, Gt, Le, Lt
 from pydantic import TypeAdapter, ValidationError
 
+from graphbias.models.folders import find_model, read_description
 from graphbias.models.languages import ANY, defaults_for, implied_language
 from graphs.support.errors import UserError, suggest
 
@@ -22,6 +23,9 @@ Weight = Annotated[float, Ge(0), Lt(1e9)]
 Balance = bool | Annotated[float, Ge(0), Le(1)]
 ProbeShare = Annotated[float, Gt(0), Le(1)] | Literal["auto"]
 Label = str | int | float | bool
+
+REFUSED_IF_IDLE = ("window", "gnn", "transforms", "layer", "aggregator_layers", "weights")
+"""What `Settings.idle` looks at. A recipe keeps these from a variant that doesn't read them."""
 
 VECTORS = "vectors"
 """The name of the papers' encoder: static word vectors under a BiLSTM, or under attention."""
@@ -47,12 +51,14 @@ class Settings:
     probe_share: ProbeShare = 1.0
 
     graph: Literal["default", "paper", "none"] = "default"
+    gnn: Literal["interactive", "tpdg", "rgcn", "gat", "hgt"] | Callable[..., Any] = "interactive"
+    transforms: list[str | Callable[..., Any]] | None = None
     parser: str = "auto"
     min_texts: Count = 5
     edges: Literal["dependency", "none", "shuffled"] = "dependency"
     weights: Literal["pragmatics", "uniform", "in-target", "cross-target"] = "pragmatics"
     unseen_share: Share = 0.3
-    layer: Callable[[int], Any] | None = None
+    layer: str | Callable[..., Any] | None = None
     channels: Annotated[int, Ge(2)] = 64
     blocks: Natural = 2
     aggregator_layers: Natural = 1
@@ -62,6 +68,7 @@ class Settings:
     max_context: Count = 128
     dropout: Share = 0.3
 
+    start: str | None = None
     epochs: Count = 8
     patience: Count = 2
     batch_size: Count = 32
@@ -75,8 +82,12 @@ class Settings:
     def anchor_share(self) -> float:
         return 0.0
 
-    def follow_language(self) -> None:
-        """Settle the language, and each setting that was left to it."""
+    def settle(self) -> None:
+        """Give each setting one spelling, and settle the language and what was left to it."""
+        if self.graph == "paper" and self.gnn == Settings.gnn:
+            self.graph, self.gnn = "default", "tpdg"
+        if getattr(self.layer, "__module__", "").startswith("torch_geometric.nn.conv."):
+            self.layer = getattr(self.layer, "__name__", self.layer)  # A name can be saved.
         if self.language == "auto":
             self.language = implied_language(self.encoder, self.parser, self.graph != "none")
         defaults = defaults_for(self.language)
@@ -89,6 +100,15 @@ class Settings:
         """What was set, and would change nothing."""
         if self.window != Settings.window and self.context != "window":
             yield f"window is for context=window, and context is {self.context}."
+        unread = {"tpdg": ["transforms"], "interactive": []}.get(str(self.gnn))
+        if unread is None:  # The others have their own layers, and ours read no weights.
+            unread = ["layer", "aggregator_layers", *["weights"] * isinstance(self.gnn, str)]
+        name = getattr(self.gnn, "__name__", self.gnn)
+        if self.graph == "none":
+            unread, name = ["gnn", "transforms", "layer"], "none, as graph is"
+        for setting in unread:
+            if getattr(self, setting) != getattr(Settings, setting):
+                yield f"{setting} would change nothing: the gnn is {name}. Leave it out."
 
     def conflicts(self) -> Iterable[str]:
         """What is wrong with the settings taken together."""
@@ -99,6 +119,10 @@ class Settings:
                 f"language={self.language} has no parser of its own. Install a spaCy pipeline for "
                 "it and name it with parser=NAME, or set graph=none."
             )
+        if self.graph == "paper":
+            yield "graph=paper stands for gnn=tpdg, and gnn is another. Leave one out."
+        if hasattr(self.gnn, "state_dict") and not isinstance(self.gnn, type):
+            yield "gnn is a built module. Give its class, to be called as gnn(channels, metadata)."
         if self.encoder != VECTORS and (self.vectors or self.sequence != "lstm"):
             yield "vectors and sequence are for static word vectors: they need encoder=vectors."
         if self.sequence == "attention" and self.channels % 2:
@@ -129,13 +153,14 @@ class StanceSettings(Settings):
     anchor: Annotated[float, Ge(0), Le(1)] | Literal["auto"] = "auto"
     transfer: Annotated[float, Ge(0), Le(1)] | Literal["auto"] = "auto"
     spread: Weight = 0.25
+    validation: Literal["target", "rows"] = "target"
     phrases: dict[str, str] | None = None
     favor: Label | None = None
     against: Label | None = None
 
-    def follow_language(self) -> None:
+    def settle(self) -> None:
         chosen = self.encoder != "auto"
-        super().follow_language()
+        super().settle()
         defaults = defaults_for(self.language)
         if not chosen:
             self.encoder = defaults.stance_encoder
@@ -168,8 +193,8 @@ class BiasSettings(Settings):
 
     def conflicts(self) -> Iterable[str]:
         yield from super().conflicts()
-        if self.graph == "paper":
-            yield "graph=paper is TPDG, which has no sentence nodes to label. Use graph=default."
+        if self.gnn == "tpdg":
+            yield "gnn=tpdg, or graph=paper, has no sentence nodes to label. Choose another gnn."
 
 
 SETTINGS: dict[str, type[Settings]] = {
@@ -177,13 +202,20 @@ SETTINGS: dict[str, type[Settings]] = {
     "text": TextSettings,
     "bias": BiasSettings,
 }
+# With ``start``, these are the new training's own. So are the second kind, where they are given.
+_OF_TRAINING = (
+    "start", "device", "precision", "transforms", "probe_c", "epochs", "patience", "batch_size",
+    "learning_rate", "encoder_learning_rate", "weight_decay", "balance", "dev_share", "seed",
+    "validation", "spread", "alpha", "beta", "gamma",
+)  # fmt: skip
+_OF_WORDING = ("language", "hypothesis", "phrases", "transfer", "threshold", "encoder")
 S = TypeVar("S", bound=Settings)
 
 
-def check_settings(kind: type[S], values: Mapping[str, Any], fitted: bool = False) -> S:
+def check_settings(kind: type[S], values: Mapping[str, Any], allow_idle: bool = False) -> S:
     """The settings with the language's defaults filled in, or one error for all that is wrong.
 
-    Unless they are those of a ``fitted`` model, a setting that would change nothing is wrong.
+    Unless ``allow_idle``, as for a model that is fitted already, one that changes nothing is wrong.
     """
     types: dict[str, Any] = {field.name: field.type for field in fields(kind)}
     checked, problems = {}, []
@@ -194,15 +226,49 @@ def check_settings(kind: type[S], values: Mapping[str, Any], fitted: bool = Fals
         try:
             plain = value.item() if hasattr(value, "item") else value  # Searches give NumPy's.
             plain = os.fspath(plain) if isinstance(plain, os.PathLike) else plain
+            plain = _listed(plain) if name == "transforms" else plain
             checked[name] = _adapter(types[name]).validate_python(plain, strict=True)
         except ValidationError as error:
             wanted = ", or ".join(e["msg"].removeprefix("Input should ") for e in error.errors())
             problems.append(f"{name} is {value!r}. It should {wanted}.")
+    if checked.get("start") is not None:
+        problems += _inherit(kind, checked)
     settings = kind(**checked)
-    settings.follow_language()
-    if problems := problems or [*settings.conflicts(), *([] if fitted else settings.idle())]:
+    settings.settle()
+    if problems := problems or [*settings.conflicts(), *([] if allow_idle else settings.idle())]:
         raise UserError("\n".join(problems))
     return settings
+
+
+def _listed(transforms: Any) -> Any:
+    """One transform, a tuple of them or ``target,lexicon``, as a list."""
+    if isinstance(transforms, str):
+        return [name.strip() for name in transforms.split(",")]
+    return (
+        list(transforms) or None
+        if isinstance(transforms, list | tuple)
+        else transforms and [transforms]
+    )
+
+
+def _inherit(kind: type[Settings], values: dict[str, Any]) -> list[str]:
+    """Take the encoder, the graph and the network from the model ``start``. Gives the conflicts."""
+    saved = read_description(find_model(values["start"]))
+    if SETTINGS[saved["kind"]] is not kind:
+        return [f"start is a {saved['kind']} model. Start from one of the kind that you train."]
+    problems = []
+    for name, fixed in saved["settings"].items():
+        given = values.get(name, getattr(kind, name))
+        is_default = given == getattr(kind, name)
+        if name in _OF_TRAINING or (name in ("gnn", "layer") and "@" in str(fixed)):
+            continue
+        if is_default or (name not in _OF_WORDING and given == fixed):
+            values[name] = fixed
+        elif name not in _OF_WORDING:
+            problems.append(
+                f"{name} is {given!r}, and the start model has {fixed!r}. Leave it out."
+            )
+    return problems
 
 
 def parse_assignments(assignments: Iterable[str]) -> dict[str, Any]:

@@ -2,8 +2,8 @@
 
 import hashlib
 import json
-from collections.abc import Callable
-from dataclasses import replace
+from collections.abc import Callable, Sequence
+from dataclasses import asdict, replace
 from importlib import import_module, metadata
 from pathlib import Path
 from typing import Any
@@ -12,18 +12,28 @@ import numpy as np
 from safetensors import SafetensorError
 from safetensors import torch as safetensors
 
+from graphbias.models.architectures import build_network
 from graphbias.models.featurizer import Featurizer
-from graphbias.models.folders import BUILDER, DESCRIPTION, WEIGHTS, check_model_folder, find_model
+from graphbias.models.folders import (
+    BUILDER,
+    DESCRIPTION,
+    FORMAT,
+    WEIGHTS,
+    check_model_folder,
+    damage_reported,
+    find_model,
+    read_description,
+)
 from graphbias.models.identity import describe
-from graphbias.models.languages import ENGLISH
-from graphbias.models.settings import SETTINGS, check_settings
+from graphbias.models.migrations import upgrade_weights
+from graphbias.models.settings import SETTINGS, Settings, check_settings
+from graphbias.nn.schema import Schema
 from graphbias.training.devices import seeded
 from graphs import DocumentGraphBuilder
 from graphs.support.atomic import atomic_path
 from graphs.support.cache import fingerprint
 from graphs.support.errors import UserError
 
-FORMAT = 3
 ESTIMATORS = {"stance": "StanceClassifier", "text": "TextClassifier", "bias": "BiasDetector"}
 # These belong to the machine at hand, so a loaded model chooses them anew.
 _LOCAL = {"device": "auto", "precision": "auto"}
@@ -35,13 +45,18 @@ def estimator_class(kind: str) -> Any:
 
 def save_model(model: Any, folder: Path) -> None:
     check_model_folder(folder)
-    learnt = model.network_.trainable_state_dict()
-    weights = safetensors.save({name: value.cpu().contiguous() for name, value in learnt.items()})
+    featurizer, settings = model.featurizer_, model.fitted_settings()
+    state = model.network_.trainable_state_dict()
+    weights = safetensors.save(
+        {name: value.cpu().contiguous().clone() for name, value in state.items()}
+    )
     saved = {
         "format": FORMAT,
         "graphbias": metadata.version("graphbias"),
         "kind": model.kind,
-        "settings": describe(replace(model.featurizer_, settings=model.fitted_settings())) | _LOCAL,
+        "settings": describe(replace(featurizer, settings=settings)) | _LOCAL,
+        "schema": asdict(featurizer.schema),
+        "encoder_format": 2 if featurizer.encoder and featurizer.encoder.format_2 else FORMAT,
         "trained_with": model.featurizer_.numerics,
         "classes": model.classes_.tolist(),
         "fitted": {name: getattr(model, name) for name in model.stored},
@@ -62,64 +77,89 @@ def load(
     device: str = "auto",
     precision: str = "auto",
     encoder: str | Path | None = None,
-    layer: Callable[[int], Any] | None = None,
+    gnn: Callable[..., Any] | None = None,
+    layer: Callable[..., Any] | None = None,
+    transforms: Sequence[Any] | None = None,
 ) -> Any:
     """The estimator that was saved to ``folder``, or the ready-made ``stance`` or ``bias``.
 
+    A folder holds no code. So give again any ``gnn``, ``layer`` or ``transforms`` of your own.
+
     Args:
         encoder: the encoder's folder or the file of word vectors, if it has moved since training.
-        layer: the factory that it was trained with, if any, since a folder holds no code.
     """
     source, folder = str(folder), find_model(folder)
-    changes = {"device": device, "precision": precision, "layer": layer}
-    try:
-        model = _rebuild(folder, changes | ({"encoder": str(encoder)} if encoder else {}))
-    except UserError:
-        raise
-    except (OSError, ValueError, KeyError, TypeError, RuntimeError, SafetensorError) as error:
-        raise UserError(
-            f"The model in {folder} is damaged ({error}). Copy or train it again."
-        ) from error
+    saved = read_description(folder)
+    with damage_reported(folder, RuntimeError, SafetensorError):
+        values = saved["settings"] | {"device": device, "precision": precision}
+        values |= _own_code(folder, values, gnn=gnn, layer=layer)
+        if encoder:
+            values["vectors" if values.get("vectors") else "encoder"] = str(encoder)
+        weights = (folder / WEIGHTS).read_bytes()
+        if hashlib.sha256(weights).hexdigest() != saved["weights_sha256"]:
+            raise ValueError(f"{WEIGHTS} fails its checksum")
+        builder = None
+        if values["graph"] != "none":
+            builder = DocumentGraphBuilder.load(folder / BUILDER, transforms=transforms)
+            values["transforms"] = builder.transforms or None
+        model = _rebuild(saved, values, builder)
+        try:
+            model.network_.restore(upgrade_weights(safetensors.load(weights), saved))
+        except (KeyError, RuntimeError) as error:
+            if gnn is None and layer is None:
+                raise
+            raise UserError(
+                f"The weights in {folder} don't fit the module that was given ({error}). "
+                "Give the one that it was trained with."
+            ) from error
     model.loaded_from_ = source
     return model
 
 
-def _rebuild(folder: Path, changes: dict[str, Any]) -> Any:
-    saved = json.loads((folder / DESCRIPTION).read_bytes())
-    if saved["format"] > FORMAT:
-        raise UserError(
-            f"The model in {folder} has format {saved['format']}, and this version reads up to "
-            f"{FORMAT}. Upgrade graphbias."
-        )
-    if (saved["format"] > 2 or "checksum" in saved) and saved.pop("checksum") != fingerprint(saved):
-        raise ValueError(f"{DESCRIPTION} fails its checksum")
-    weights = (folder / WEIGHTS).read_bytes()
-    if hashlib.sha256(weights).hexdigest() != saved["weights_sha256"]:
-        raise ValueError(f"{WEIGHTS} fails its checksum")
-    if (name := saved["settings"]["layer"]) and changes["layer"] is None:
-        raise UserError(
-            f"The model in {folder} was trained with the layer {name.partition('@')[0]}. "
-            "Open it from Python, with graphbias.load(folder, layer=...)."
-        )
-    if saved["settings"].get("vectors") and "encoder" in changes:
-        changes["vectors"] = changes.pop("encoder")
-    if saved["format"] == 1:  # It names no language, which then follows from its parser.
-        saved["settings"]["probe_share"] = 1.0
-        saved["fitted"] |= {"seen_": None, "alone_": False}
-        if saved["kind"] == "stance" and not saved["settings"]["anchors"]:
-            saved["settings"]["anchors"] = list(ENGLISH.anchors)
-    if saved["format"] <= 2:
-        saved["fitted"] |= {"spellings_": {}, "sources_": len(saved["fitted"].get("targets_", ()))}
-    values = saved["settings"] | changes
-    settings = check_settings(SETTINGS[saved["kind"]], values, fitted=True)
-    builder = None if settings.graph == "none" else DocumentGraphBuilder.load(folder / BUILDER)
+def load_start(settings: Settings) -> Any:
+    """The model that ``start`` names, with a featurizer that has the new training's settings."""
+    own = {name: getattr(settings, name) for name in ("gnn", "layer")}
+    start = load(
+        str(settings.start),
+        device=settings.device,
+        precision=settings.precision,
+        encoder=settings.vectors or settings.encoder,
+        transforms=settings.transforms,
+        **{name: factory for name, factory in own.items() if callable(factory)},
+    )
+    transforms = start.featurizer_.settings.transforms
+    start.featurizer_.settings = replace(settings, transforms=transforms)
+    return start
+
+
+def _own_code(folder: Path, settings: dict[str, Any], **given: Any) -> dict[str, Any]:
+    """The user's factories, in place of their recorded names."""
+    for setting, factory in given.items():
+        name, is_code, _ = str(settings[setting]).partition("@")
+        if is_code and factory is None:
+            raise UserError(
+                f"The model in {folder} was trained with the {setting} {name}. "
+                f"Open it from Python, with graphbias.load(folder, {setting}=...)."
+            )
+        if factory is not None and not is_code and getattr(factory, "__name__", factory) != name:
+            raise UserError(
+                f"The model in {folder} has no {setting} of yours. Leave {setting} out."
+            )
+    return {setting: factory for setting, factory in given.items() if factory is not None}
+
+
+def _rebuild(saved: dict[str, Any], values: dict[str, Any], builder: Any) -> Any:
+    """The estimator, with a network that has yet to get its weights."""
+    settings = check_settings(SETTINGS[saved["kind"]], values, allow_idle=True)
     model = estimator_class(saved["kind"])(**vars(settings))
     classes = saved["classes"]
     model.classes_ = np.array(classes, dtype=object if isinstance(classes[0], str) else None)
-    model.featurizer_ = Featurizer.open(settings, builder)
-    with seeded(0, model.featurizer_.device):
-        model.network_ = model.featurizer_.network(len(classes), model.by_sentence)
-    model.network_.restore(safetensors.load(weights))
+    model.featurizer_ = featurizer = Featurizer.open(settings, builder)
+    featurizer.schema = Schema(**saved["schema"])
+    if featurizer.encoder is not None and saved["encoder_format"] == 2:
+        featurizer.encoder = featurizer.encoder.as_format_2()
+    with seeded(0, featurizer.device):
+        model.network_ = build_network(featurizer, len(classes), model.by_sentence)
     for name in model.stored:
         setattr(model, name, saved["fitted"][name])
     return model

@@ -11,7 +11,7 @@ import pandas as pd
 from graphbias.data.messages import counted, first_few
 from graphbias.data.splits import hold_out
 from graphbias.models.documents import Document, in_parts, rows_of
-from graphbias.models.inputs import as_labels, classes_of, per_row
+from graphbias.models.inputs import as_labels, classes_of, find_label, per_row
 from graphs.inputs import is_list, is_missing
 from graphs.support import progress
 from graphs.support.errors import UserError
@@ -83,8 +83,13 @@ def labelled_table(
     return table.assign(label=pd.Series(labels_found, dtype=labels_found.dtype))
 
 
-def supervise(table: pd.DataFrame, documents: list[Document]) -> Supervision:
-    """``table`` is what `labelled_table` gives, and ``documents`` are its rows that have text."""
+def supervise(
+    table: pd.DataFrame, documents: list[Document], classes: np.ndarray | None = None
+) -> Supervision:
+    """``table`` is what `labelled_table` gives, and ``documents`` are its rows that have text.
+
+    ``classes`` are those of a model to continue from, of which the rows may lack some.
+    """
     if blank := len(table) - len(rows_of(documents)):
         progress.note(f"Leaving out {counted(blank, 'row')} with no text.")
     labels, weights, dev, added = (
@@ -92,9 +97,13 @@ def supervise(table: pd.DataFrame, documents: list[Document]) -> Supervision:
     )
     has_text = np.isin(np.arange(len(table)), rows_of(documents))
     trained = has_text & ~dev & (weights > 0)
-    classes = classes_of(labels[trained])
+    if classes is None:
+        classes = classes_of(labels[trained])
+    else:
+        same = {label: find_label(label, classes, "A label") for label in set(labels.tolist())}
+        labels = np.array([same[label] for label in labels.tolist()], dtype=classes.dtype)
     if (added | ~trained).all():
-        raise UserError("Every training row is marked as added. Leave added out.")
+        raise UserError("Every training row is blank, or marked as added. Give some that aren't.")
     foreign = ~pd.Series(labels).isin(classes).to_numpy()
     if dev.any() and not (dev & has_text & ~foreign & (weights > 0)).any():
         raise UserError(

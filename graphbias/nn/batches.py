@@ -1,10 +1,10 @@
-"""The network's input: a document graph with its encoder pieces and its units.
+"""The network's input: a document graph with its tokens and its units.
 
-A unit is what gets a label: the whole document, or each sentence. Beside the nodes and edges of
+A unit is an instance: the whole document, or each sentence. Beside the nodes and edges of
 ``graphs``, an example holds:
 
-- ``piece.x``: what the encoder gave, passage after passage, and ``passage.length``
-- ``(piece, within, word)`` edges
+- ``token.x``: what the encoder gave, passage after passage, and ``passage.length``
+- ``(token, within, word)`` edges
 - ``unit.passages``: the number of passages in each unit
 - for stance, ``unit.anchor``: the part of the probe's features that the target alone explains
 - in training, ``unit.y``, ``unit.weight``, ``unit.offset`` and, where known, ``unit.types`` and
@@ -12,6 +12,7 @@ A unit is what gets a label: the whole document, or each sentence. Beside the no
 """
 
 from collections.abc import Sequence
+from copy import copy
 
 import numpy as np
 import torch
@@ -19,14 +20,14 @@ from torch import Tensor
 from torch_geometric.data import Batch, HeteroData
 
 from graphbias.encoders.encoder import Tokens
-from graphs import align_pieces
+from graphs import align_pieces, pool_pieces
 
 WITHIN = ("token", "within", "word")
-_UNUSED = ["text", "span", "vocab_id"]
+_NOT_GRAPH = ("token", "passage", "unit", WITHIN)
 
 
 def add_tokens(graph: HeteroData, units: Sequence[Tokens]) -> HeteroData:
-    """Add the pieces of the whole document, or of each of its sentences, to its graph."""
+    """Add the tokens of the whole document, or of each of its sentences, to its graph."""
     lengths = [length for unit in units for length in unit.lengths]
     graph["token"].x = units[0].x if len(units) == 1 else torch.cat([unit.x for unit in units])
     graph["passage"].update({"length": torch.tensor(lengths), "num_nodes": len(lengths)})
@@ -40,17 +41,31 @@ def add_tokens(graph: HeteroData, units: Sequence[Tokens]) -> HeteroData:
 
 
 def collate(examples: Sequence[HeteroData], device: torch.device) -> Batch:
-    return Batch.from_data_list(examples, exclude_keys=_UNUSED).to(device)
+    return Batch.from_data_list(examples, exclude_keys=["span"]).to(device)
+
+
+def document_graph(batch: HeteroData) -> HeteroData:
+    """A shallow copy with only what the builder and the transforms made: no token, and no label."""
+    graph = copy(batch)
+    for name in _NOT_GRAPH:
+        del graph[name]
+    graph["word"].pop("cue", None)
+    return graph
+
+
+def word_states(states: Tensor, batch: Batch) -> Tensor:
+    """Each word's mean token state."""
+    return pool_pieces(states, batch[WITHIN].edge_index, batch["word"].num_nodes)
 
 
 def token_units(batch: Batch) -> Tensor:
-    """The unit that each piece belongs to."""
+    """The unit that each token belongs to."""
     unit = torch.repeat_interleave(batch["unit"].passages)
     return unit.repeat_interleave(batch["passage"].length)
 
 
 def summarise(states: Tensor, batch: Batch, with_first: bool) -> Tensor:
-    """Each unit's mean state, after the state of its first piece if ``with_first``."""
+    """Each unit's mean state, after the state of its first token if ``with_first``."""
     lengths, passages = batch["passage"].length, batch["unit"].passages
     unit = torch.repeat_interleave(passages)
     count = lengths.new_zeros(len(passages)).index_add_(0, unit, lengths)

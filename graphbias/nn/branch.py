@@ -1,95 +1,86 @@
-"""From piece states, through words and sentences, to a head."""
+"""From token states, through any GNN, to a head."""
 
-import torch
+from typing import Any
+
 from torch import Tensor, nn
 from torch_geometric.data import Batch
-from torch_geometric.utils import scatter, softmax
+from torch_geometric.utils import scatter
 
-from graphbias.nn.aggregator import AggregatorLayer
-from graphbias.nn.batches import WITHIN
-from graphbias.nn.heads import DocumentHead, Output, Reading, SentenceHead
-from graphbias.nn.interactive import InteractiveBlock, LayerFactory
-from graphs import CONTEXT, DEPENDENCY, PART_OF, pool_pieces
+from graphbias.nn.batches import document_graph, word_states
+from graphbias.nn.heads import DocumentHead, Output, SentenceHead
+from graphbias.nn.models.interactive import InteractiveGCN
+from graphbias.nn.schema import Schema
+from graphs import CONTEXT, PART_OF
+from graphs.support.errors import UserError
 
 
-class GraphPath(nn.Module):
-    """Word states, interactive GCN blocks, sentence nodes, the aggregator and a head.
+class GNNBranch(nn.Module):
+    """``head(gnn(x_dict, graph))``, where every node comes in ``channels`` wide.
 
-    With ``paper``, it is TPDG's path as published: no projection, skip connections or sentences.
-    ``unseen_share`` of the training documents are read as if their target were new, which gives
-    their in-target edges the cross-target weights.
+    A word comes in as its tokens' mean state, projected, and a sentence as its words' mean. A node
+    of an added type comes in as an embedding of its ``node_id``. Features that a transform put in
+    a type's ``x`` are projected and added. The GNN sees no label.
 
     Shapes:
-        states: ``[pieces, width]``. prior: the probe's logits, ``[units, classes]``.
+        states: ``[tokens, width]``. probe_logits: ``[instances, classes]``.
     """
 
     def __init__(
         self,
+        gnn: nn.Module,
+        schema: Schema,
         *,
         width: int,
         channels: int,
         classes: int,
-        blocks: int,
-        layer: LayerFactory,
-        aggregator_layers: int,
-        heads: int,
         dropout: float,
-        unseen_share: float,
         by_sentence: bool,
-        paper: bool,
     ) -> None:
         super().__init__()
-        self.paper, self.by_sentence, self.unseen_share = paper, by_sentence, unseen_share
-        channels = width if paper else channels
-        self.dropout = nn.Dropout(0.0 if paper else dropout)
-        self.blocks = nn.ModuleList(InteractiveBlock(channels, layer) for _ in range(blocks))
-        self.head = (
-            SentenceHead(channels) if by_sentence else DocumentHead(channels, classes, paper)
-        )
-        if paper:
-            return
-        self.project = nn.Linear(width, channels)
-        self.cue = nn.Linear(channels, 1)
-        # A sentence's own node also says where it stands and what the probe makes of it.
-        self.sentence = nn.Linear(2 * channels + (classes + 2 if by_sentence else 0), channels)
-        self.aggregator = nn.ModuleList(
-            AggregatorLayer(channels, heads, dropout) for _ in range(aggregator_layers)
-        )
+        self.gnn, self.schema, self.by_sentence = gnn, schema, by_sentence
+        self.project, self.dropout = nn.Linear(width, channels), nn.Dropout(dropout)
+        self.embeddings = nn.ModuleList(nn.Embedding(n, channels) for n in schema.ids.values())
+        self.features = nn.ModuleList(nn.Linear(n, channels) for n in schema.widths.values())
+        self.head = SentenceHead(channels) if by_sentence else DocumentHead(channels, classes)
+        # The interactive GCN scores cue words itself, to pool them into sentences.
+        lacks_cues = by_sentence and not isinstance(gnn, InteractiveGCN)
+        self.cue = nn.Linear(channels, 1) if lacks_cues else None
 
-    def forward(self, states: Tensor, prior: Tensor, batch: Batch) -> Output:
-        states = states if self.paper else self.project(states)
-        encoded = pool_pieces(states, batch[WITHIN].edge_index, batch["word"].num_nodes)
-        words = self._convolve(self.dropout(encoded), batch)
-        if self.paper:
-            return self.head(Reading(encoded, words, words[:, 0], None), prior, batch)
-        cues = self.cue(words).squeeze(1)
-        sentences, attention = self._sentences(words, cues, prior, batch), None
-        for layer in self.aggregator:
-            sentences, attention = layer(sentences, batch[CONTEXT].edge_index)
-        output = self.head(Reading(encoded, words, cues, self.dropout(sentences)), prior, batch)
-        output.attention = attention
+    def forward(self, states: Tensor, probe_logits: Tensor, batch: Batch) -> Output:
+        encoded, graph = word_states(self.project(states), batch), document_graph(batch)
+        if self.by_sentence:
+            graph["sentence"].probe_logits = probe_logits
+        x_dict = self._inputs(self.dropout(encoded), graph)
+        out = self._checked(self.gnn(dict(x_dict), graph), x_dict)
+        words, sentences = out["word"], self.dropout(out["sentence"])
+        if self.by_sentence:
+            cue: Any = self.cue or self.gnn.cue
+            output = self.head(sentences, cue(words).squeeze(1), probe_logits)
+        else:
+            output = self.head(encoded, words, sentences, batch)
+        output.attention = out.get(CONTEXT)
         return output
 
-    def _convolve(self, x: Tensor, batch: Batch) -> Tensor:
-        edges = batch[DEPENDENCY]
-        in_target = edges.in_target
-        if self.training and self.unseen_share:
-            unseen = torch.rand(batch.num_graphs, device=x.device) < self.unseen_share
-            of_edge = unseen[batch["word"].batch[edges.edge_index[0]]]
-            in_target = torch.where(of_edge, edges.cross_target, in_target)
-        for block in self.blocks:
-            out = block(x, edges.edge_index, in_target, edges.cross_target)
-            x = out if self.paper else x + self.dropout(out)
-        return x
+    def _inputs(self, words: Tensor, graph: Any) -> dict[str, Tensor]:
+        sentence, count = graph[PART_OF].edge_index[1], graph["sentence"].num_nodes
+        x_dict = {"word": words, "sentence": scatter(words, sentence, 0, count, "mean")}
+        for name, embed in zip(self.schema.ids, self.embeddings, strict=True):
+            ids = graph[name].get("node_id")
+            x_dict[name] = embed(sentence.new_zeros(graph[name].num_nodes) if ids is None else ids)
+        for name, project in zip(self.schema.widths, self.features, strict=True):
+            x_dict[name] = x_dict[name] + project(graph[name].x.float())
+        return x_dict
 
-    def _sentences(self, words: Tensor, cues: Tensor, prior: Tensor, batch: Batch) -> Tensor:
-        sentence, count = batch[PART_OF].edge_index[1], batch["sentence"].num_nodes
-        salience = softmax(cues, sentence, num_nodes=count)[:, None]
-        parts = [
-            scatter(words, sentence, dim_size=count, reduce="mean"),
-            scatter(salience * words, sentence, dim_size=count),
-        ]
-        if self.by_sentence:
-            position = batch["sentence"].position[:, None].float()
-            parts += [prior, 1 / (1 + position), position / (position + 10)]
-        return self.sentence(torch.cat(parts, dim=1))
+    def _checked(self, out: Any, x_dict: dict[str, Tensor]) -> dict[Any, Tensor]:
+        """A type that is left out, as PyG leaves one that has no edges in, stays as it was."""
+        name = type(self.gnn).__name__
+        if not isinstance(out, dict) or not out.keys() & {"word", "sentence"}:
+            raise UserError(f"{name} must return a dict with the states of word or sentence nodes.")
+        out = x_dict | {kind: x for kind, x in out.items() if x is not None}
+        for kind in ("word", "sentence"):
+            if out[kind].shape != x_dict[kind].shape:
+                raise UserError(
+                    f"{name} returned {kind} states of the shape {list(out[kind].shape)}. "
+                    f"Keep the shape that they came in with, {list(x_dict[kind].shape)}."
+                )
+        return out

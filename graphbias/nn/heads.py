@@ -17,16 +17,6 @@ NEVER = -1e4
 
 
 @dataclass
-class Reading:
-    """The states that a head reads."""
-
-    encoded: Tensor  # [words, channels], before the graph convolutions
-    words: Tensor  # [words, channels], after them
-    cues: Tensor  # [words], logits
-    sentences: Tensor | None  # [sentences, channels], after the aggregator
-
-
-@dataclass
 class Output:
     """Logits for each unit, and what explains them."""
 
@@ -34,7 +24,7 @@ class Output:
     words: Tensor | None = None  # [words]: a share of the readout's attention, or a cue's logit
     types: Tensor | None = None  # [sentences, 4]
     attention: Tensor | None = None  # [context edges]
-    prior: Tensor | None = None  # [units, classes]: the probe's part of the logits
+    probe_logits: Tensor | None = None  # [units, classes]: the probe's part of the logits
 
 
 def zeroed(inputs: int, outputs: int) -> nn.Linear:
@@ -46,27 +36,25 @@ def zeroed(inputs: int, outputs: int) -> nn.Linear:
 
 
 class DocumentHead(nn.Module):
-    """The attention readout of Liang et al. (2021), and a linear classifier.
+    """An attention readout after Liang et al. (2021), and a linear classifier.
 
-    A word's score is its encoder state's dot product with the sum of the graph's outputs. The
-    paper pools the encoder states by the softmax of the scores. Unless ``paper``, the graph's
-    outputs are pooled instead, and scores are scaled so that they don't grow with the length.
+    A word's value is its state plus its sentence's. Its score is the scaled dot product of its
+    state before the GNN with the document's mean value.
+
+    Shapes:
+        encoded, words: ``[words, channels]``, before and after the GNN.
     """
 
-    def __init__(self, channels: int, classes: int, paper: bool) -> None:
+    def __init__(self, channels: int, classes: int) -> None:
         super().__init__()
-        self.paper = paper
-        self.classify = nn.Linear(channels, classes) if paper else zeroed(channels, classes)
+        self.classify = zeroed(channels, classes)
 
-    def forward(self, reading: Reading, prior: Tensor, batch: Batch) -> Output:
-        words, document, count = reading.words, batch["word"].batch, batch.num_graphs
-        if reading.sentences is not None:
-            words = words + reading.sentences[batch[PART_OF].edge_index[1]]
-        query = scatter(words, document, dim_size=count, reduce="sum" if self.paper else "mean")
-        scores = (reading.encoded * query[document]).sum(dim=1)
-        scale = 1 if self.paper else words.size(1)
-        attention = softmax(scores / scale, document, num_nodes=count)
-        values = reading.encoded if self.paper else words
+    def forward(self, encoded: Tensor, words: Tensor, sentences: Tensor, batch: Batch) -> Output:
+        document, count = batch["word"].batch, batch.num_graphs
+        values = words + sentences[batch[PART_OF].edge_index[1]]
+        query = scatter(values, document, dim_size=count, reduce="mean")
+        scores = (encoded * query[document]).sum(dim=1) / values.size(1)
+        attention = softmax(scores, document, num_nodes=count)
         pooled = scatter(attention[:, None] * values, document, dim_size=count)
         return Output(self.classify(pooled), attention)
 
@@ -74,7 +62,7 @@ class DocumentHead(nn.Module):
 class SentenceHead(nn.Module):
     """Whether a sentence is biased, and in which of four ways (HierBias).
 
-    Type logits stand beside a fixed zero for "no bias". They begin in agreement with the prior.
+    Type logits stand beside a fixed zero for "no bias". They begin in agreement with the probe.
     """
 
     def __init__(self, channels: int) -> None:
@@ -83,8 +71,7 @@ class SentenceHead(nn.Module):
         self.known: Tensor
         self.register_buffer("known", torch.zeros(len(TYPES), dtype=torch.bool))
 
-    def forward(self, reading: Reading, prior: Tensor, batch: Batch) -> Output:
-        assert reading.sentences is not None
-        odds = prior[:, 1:] - prior[:, :1] - self.known.sum().clamp(min=1).log()
-        types = (self.typify(reading.sentences) + odds).masked_fill(~self.known, NEVER)
-        return Output(self.classify(reading.sentences), reading.cues, types)
+    def forward(self, sentences: Tensor, cues: Tensor, probe_logits: Tensor) -> Output:
+        odds = probe_logits[:, 1:] - probe_logits[:, :1] - self.known.sum().clamp(min=1).log()
+        types = (self.typify(sentences) + odds).masked_fill(~self.known, NEVER)
+        return Output(self.classify(sentences), cues, types)

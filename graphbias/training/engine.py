@@ -26,12 +26,15 @@ class Learner(Protocol):
 
     def train(self, mode: bool = True) -> Any: ...
     def trainable_state_dict(self) -> dict[str, Tensor]: ...
-    def restore(self, learnt: dict[str, Tensor], /) -> None: ...
+    def restore(self, state: dict[str, Tensor], /) -> None: ...
 
 
 @dataclass(frozen=True)
 class Schedule:
-    """Each epoch deals ``rows`` examples into ``steps`` batches. ``clip`` caps a gradient."""
+    """Each epoch deals ``rows`` examples into ``steps`` batches. ``clip`` caps a gradient.
+
+    ``stop_after`` ends training early, on the learning rates that ``epochs`` would have had.
+    """
 
     rows: int
     steps: int
@@ -40,6 +43,7 @@ class Schedule:
     patience: int = 1
     constant_rate: bool = False
     clip: float | None = None
+    stop_after: int | None = None
 
 
 def run_epochs(
@@ -60,6 +64,7 @@ def run_epochs(
     ``torchrun`` the ranks share each batch.
     """
     steps, total = schedule.steps, schedule.steps * schedule.epochs
+    epochs = schedule.stop_after or schedule.epochs
     rates = [group["lr"] for group in optimizer.param_groups]
     parameters = [value for group in optimizer.param_groups for value in group["params"]]
     record: dict[str, Any] = {"history": [], "best": None}
@@ -107,7 +112,7 @@ def run_epochs(
                     name: value.clone() for name, value in learner.trainable_state_dict().items()
                 }
             stopper(trainer)
-        last = trainer.should_terminate or trainer.state.epoch == schedule.epochs
+        last = trainer.should_terminate or trainer.state.epoch == epochs
         if checkpoint is not None and not last and ranks.rank() == 0:
             parts = {name: part.state_dict() for name, part in stateful.items()}
             write_checkpoint(
@@ -122,12 +127,12 @@ def run_epochs(
         learner.restore(state["network"])
         record |= state["record"]
         progress.note(f"Resuming after epoch {trainer.state.epoch}.")
-    with progress.track("Training", total) as advance:
+    with progress.track("Training", steps * epochs) as advance:
         advance(trainer.state.iteration)
         trainer.add_event_handler(Events.ITERATION_COMPLETED, lambda: advance(1))
         # They would log the stop, and an error that is about to be raised.
         trainer.logger.disabled = stopper.logger.disabled = True
-        trainer.run(range(steps), max_epochs=schedule.epochs)
+        trainer.run(range(steps), max_epochs=epochs)
     if record["best"] is not None:
         learner.restore(record["best"])
     optimizer.zero_grad()

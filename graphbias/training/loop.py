@@ -7,6 +7,7 @@ from pathlib import Path
 
 import torch
 from torch.nn import functional
+from torch.nn.parameter import is_lazy
 from torch_geometric.data import Batch, HeteroData
 
 from graphbias.encoders.encoder import batches_within
@@ -20,7 +21,7 @@ _TOKENS_AT_ONCE = 20_000
 
 @dataclass(frozen=True)
 class Plan:
-    """How to train. ``paper`` means plain Adam at a constant rate, with L2 for weight decay."""
+    """How to train. ``plain_adam`` has a constant rate, and L2 for weight decay."""
 
     epochs: int
     patience: int
@@ -29,7 +30,8 @@ class Plan:
     encoder_learning_rate: float
     weight_decay: float
     seed: int
-    paper: bool
+    plain_adam: bool
+    stop_after: int | None
 
 
 def train(
@@ -51,24 +53,35 @@ def train(
             batch = collate([examples[row] for row in rows[part]])
             yield objective(network(batch), batch) / units
 
+    if any(map(is_lazy, network.parameters())):  # A layer of width -1 learns it from a batch.
+        with torch.no_grad():
+            network(collate(examples[: plan.batch_size]))
     return run_epochs(
         network,
         _optimizer(network, plan),
         loss_of,
-        Schedule(len(examples), steps, plan.epochs, plan.seed, plan.patience, plan.paper),
+        Schedule(
+            len(examples),
+            steps,
+            plan.epochs,
+            plan.seed,
+            plan.patience,
+            plan.plain_adam,
+            stop_after=plan.stop_after,
+        ),
         None if development is None else lambda: _brier(network, development()),
         checkpoint,
     )
 
 
 def _optimizer(network: Network, plan: Plan) -> torch.optim.Optimizer:
-    parts = (network.graph_path, plan.learning_rate), (network.top, plan.encoder_learning_rate)
+    parts = (network.branch, plan.learning_rate), (network.top, plan.encoder_learning_rate)
     groups = [
         {"params": [value for value in part.parameters() if value.requires_grad], "lr": rate}
         for part, rate in parts
         if part is not None
     ]
-    kind = torch.optim.Adam if plan.paper else torch.optim.AdamW
+    kind = torch.optim.Adam if plan.plain_adam else torch.optim.AdamW
     return kind(groups, weight_decay=plan.weight_decay, fused=True)
 
 

@@ -3,6 +3,7 @@
 from dataclasses import dataclass
 
 import numpy as np
+from scipy.optimize import minimize
 from scipy.special import log_softmax
 from sklearn.linear_model import LogisticRegression
 
@@ -19,27 +20,40 @@ class Probe:
 
 
 def fit_probe(
-    features: np.ndarray, y: np.ndarray, weight: np.ndarray, folds: np.ndarray, c: float | None
+    features: np.ndarray,
+    y: np.ndarray,
+    weight: np.ndarray,
+    folds: np.ndarray,
+    c: float | None,
+    base: np.ndarray | None = None,
 ) -> Probe:
     """Logistic regression on standardised features.
 
-    With ``c=None``, C rises for as long as the loss out of fold falls.
+    With ``c=None``, C rises for as long as the loss out of fold falls. With ``base``, the
+    logits of an earlier model, it fits a correction to add to those.
     """
     mean, scale = features.mean(axis=0), features.std(axis=0)
     scale = np.where(scale > 1e-5, scale, 1)
-    x, classes = (features - mean) / scale, y.max() + 1
+    x = (features - mean) / scale
+    start = np.zeros((len(y), y.max() + 1)) if base is None else base
+
+    def fit(rows: np.ndarray, c: float) -> tuple[np.ndarray, np.ndarray]:
+        if base is None:
+            return solve(x[rows], y[rows], weight[rows], start.shape[1], c)
+        return solve_correction(x[rows], y[rows], weight[rows], base[rows], c)
+
     best: tuple[float, float, np.ndarray] | None = None
     for strength in _STRENGTHS if c is None else [c]:
-        logits = np.zeros((len(y), classes), dtype=np.float32)
+        logits = np.zeros(start.shape, dtype=np.float32)
         for rows in (folds == fold for fold in np.unique(folds)):
-            slopes, bias = solve(x[~rows], y[~rows], weight[~rows], classes, strength)
+            slopes, bias = fit(~rows, strength)
             logits[rows] = x[rows] @ slopes + bias
-        loss = -float(weight @ log_softmax(logits, axis=1)[np.arange(len(y)), y])
+        loss = -float(weight @ log_softmax(start + logits, axis=1)[np.arange(len(y)), y])
         if best is not None and loss >= best[0]:
             break
         best = loss, strength, logits
     assert best is not None
-    slopes, bias = solve(x, y, weight, classes, best[1])
+    slopes, bias = fit(np.full(len(y), True), best[1])
     slopes = slopes / scale[:, None]
     return Probe(slopes, bias - mean @ slopes, best[2])
 
@@ -54,3 +68,23 @@ def solve(
     model = LogisticRegression(C=c, max_iter=1000).fit(x, y, sample_weight=weight)
     halves = np.array([-0.5, 0.5]) if classes == 2 else 1
     return model.coef_.T * halves, model.intercept_ * halves
+
+
+def solve_correction(
+    x: np.ndarray, y: np.ndarray, weight: np.ndarray, base: np.ndarray, c: float
+) -> tuple[np.ndarray, np.ndarray]:
+    """Slopes and intercepts to add to the logits ``base``. scikit-learn has no such offset.
+
+    The intercepts have a standard normal prior, so that a few labels can't move them far.
+    """
+    x = np.column_stack([x * c**0.5, np.ones(len(x))])
+    gold = np.eye(base.shape[1])[y]
+
+    def loss(flat: np.ndarray) -> tuple[float, np.ndarray]:
+        log_p = log_softmax(base + x @ flat.reshape(x.shape[1], -1), axis=1)
+        gradient = x.T @ (weight[:, None] * (np.exp(log_p) - gold))
+        return flat @ flat / 2 - weight @ (gold * log_p).sum(axis=1), flat + gradient.ravel()
+
+    zero = np.zeros(x.shape[1] * base.shape[1])
+    found = minimize(loss, zero, jac=True, method="L-BFGS-B").x.reshape(x.shape[1], -1)
+    return found[:-1] * c**0.5, found[-1]

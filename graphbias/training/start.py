@@ -1,4 +1,4 @@
-"""Bringing a new network to the probe's solution."""
+"""Bringing a network to the probe's solution."""
 
 from collections.abc import Iterable, Sequence
 
@@ -7,6 +7,7 @@ import torch
 from torch import Tensor
 from torch_geometric.data import Batch, HeteroData
 
+from graphbias.nn.heads import NEVER
 from graphbias.nn.network import Network
 from graphbias.training.probe import fit_probe
 
@@ -45,6 +46,29 @@ def start_at_probe(
     network.probe_bias.copy_(torch.from_numpy(share * probe.bias).float())
     offsets = probe.out_of_fold - (features @ probe.weight + probe.bias)
     give_units(examples, "offset", torch.from_numpy(share * offsets).float())
+
+
+@torch.no_grad()
+def continue_probe(
+    network: Network,
+    examples: Sequence[HeteroData],
+    batches: Iterable[Batch],
+    folds: np.ndarray,
+    c: float | None,
+) -> None:
+    """Correct a trained network's probe on new rows, and give them their offsets out of fold.
+
+    A class that the rows lack is left as it is, here and in the training that follows.
+    """
+    pairs = [(network.features(network.states(b), b), network(b).logits) for b in batches]
+    features, logits = (torch.cat(part).float().cpu().numpy() for part in zip(*pairs, strict=True))
+    y, weight = (torch.cat([e["unit"][key] for e in examples]).numpy() for key in ("y", "weight"))
+    absent = NEVER * (np.bincount(y, weight, logits.shape[1]) == 0)
+    change = fit_probe(features, y, weight, folds, c, base=logits + absent)
+    network.probe_weight += torch.from_numpy(change.weight).to(network.probe_weight)
+    network.probe_bias += torch.from_numpy(change.bias).to(network.probe_bias)
+    offsets = change.out_of_fold - (features @ change.weight + change.bias) + absent
+    give_units(examples, "offset", torch.from_numpy(offsets).float())
 
 
 def give_units(examples: Sequence[HeteroData], name: str, values: Tensor) -> None:

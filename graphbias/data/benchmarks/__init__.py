@@ -79,6 +79,11 @@ _ENTRIES = {
         bias_sets.ukraine,
         "News sentences on Ukraine (Färber et al.), labelled by crowd workers. Terms: none stated.",
     ),
+    "hyperpartisan": _Entry(
+        bias_sets.hyperpartisan,
+        "SemEval-2019 Task 4, by article (Kiesel et al.), labelled by crowd workers, in a third "
+        "party's copy. Terms: none stated on this copy; the news text is its publishers'.",
+    ),
     "edos": _Entry(
         abuse_sets.edos,
         "EDOS (Kirk et al.), labelled by trained annotators. It holds hateful text. Terms: CC0.",

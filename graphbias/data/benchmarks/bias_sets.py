@@ -119,3 +119,14 @@ def _basil_sentences(
 
 def _spans(marks: list[dict[str, Any]]) -> list[tuple[int, int]]:
     return sorted({(mark["start"], mark["end"]) for mark in marks})
+
+
+def hyperpartisan(sources: Sources) -> pd.DataFrame:
+    """Whole articles, with a blank line between paragraphs."""
+    articles, truths = (
+        sources.file(f"hyperpartisan/{name}.txt").read_text(encoding="utf-8").split("\n")[:-1]
+        for name in ("article", "ground_truth")
+    )
+    texts = ["\n\n".join(filter(None, map(str.strip, one.split("<SEP>")))) for one in articles]
+    labels = [{"True": "hyperpartisan", "False": "mainstream"}[truth.strip()] for truth in truths]
+    return numbered(pd.DataFrame({"text": texts, "label": labels}), "article", split="")

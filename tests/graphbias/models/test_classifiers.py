@@ -6,6 +6,7 @@ from sklearn.model_selection import GridSearchCV, LeaveOneGroupOut, cross_val_sc
 
 from graphbias import StanceClassifier, TextClassifier, UserError
 from graphbias.models import classifiers
+from graphbias.models.fitting import Fitting
 from graphs import DEPENDENCY
 
 
@@ -14,10 +15,10 @@ def model(tiny, posts):
     return StanceClassifier(**tiny).fit(posts[["text", "target"]], posts["label"])
 
 
-def test_it_learns_and_the_graph_path_has_a_say(model, posts):
+def test_it_learns_and_the_gnn_has_a_say(model, posts):
     assert model.classes_.tolist() == ["against", "favor", "none"]
     assert model.score(posts, posts["label"]) > 0.8
-    assert model.network_.graph_path.head.classify.weight.abs().sum() > 0
+    assert model.network_.branch.head.classify.weight.abs().sum() > 0
 
 
 def test_a_row_gets_the_same_probabilities_alone_and_in_a_batch(model, posts):
@@ -62,7 +63,7 @@ def test_labels_of_test_and_unlabelled_rows_change_nothing(tiny, posts):
     assert not np.allclose(unlinked.predict_proba(test), results[0][2], atol=1e-3)
 
 
-def test_a_graph_path_from_one_target_has_a_tenth_of_its_say_on_another(tiny, posts):
+def test_a_gnn_from_one_target_has_a_tenth_of_its_say_on_another(tiny, posts):
     def odds(model, rows, transfer):
         return np.diff(np.log(model.set_params(transfer=transfer).predict_proba(rows)))
 
@@ -71,9 +72,28 @@ def test_a_graph_path_from_one_target_has_a_tenth_of_its_say_on_another(tiny, po
             posts[:rows], posts["label"][:rows]
         )
         none, usual, whole = (odds(model, posts[200:], transfer) for transfer in (0, "auto", 1))
+        assert model.set_params(transfer="auto").gnn_weights(posts[::215]).tolist() == [1, share]
         assert np.abs(whole - none).max() > 0.01
         assert usual == pytest.approx(none + share * (whole - none), abs=1e-4)
         assert np.array_equal(odds(model, posts[:9], 0), odds(model, posts[:9], 1))
+
+
+def test_with_several_targets_a_held_out_one_chooses_the_epoch(tiny, posts, monkeypatch):
+    trainings, run = [], Fitting.run
+
+    def spy(fitting, network):
+        history, development = run(fitting, network)
+        held = {graph.target_text for graph in development}
+        trainings.append((len(history), held, fitting.featurizer.builder.statistics_.targets))
+        return history, development
+
+    monkeypatch.setattr(Fitting, "run", spy)
+    model = StanceClassifier(**tiny | {"epochs": 4}).fit(posts, posts["label"])
+    (_, held, others), (epochs, none, every) = trainings
+    assert len(held) == 1 and sorted([*held, *others]) == every == sorted(posts["target"].unique())
+    assert not none and epochs == np.argmin([epoch["error"] for epoch in model.history_]) + 1
+    model.set_params(validation="rows").fit(posts, posts["label"])
+    assert len(trainings) == 3 and len(trainings[-1][1]) == 3
 
 
 def test_a_target_with_labels_of_its_own_gets_no_votes(tiny, posts):

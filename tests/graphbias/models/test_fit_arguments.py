@@ -13,8 +13,8 @@ def development(monkeypatch):
     """The labels and weights of the rows that chose the epoch."""
     found, train = [], GraphEstimator._train
 
-    def spy(*arguments):
-        examples = train(*arguments)
+    def spy(*arguments, **more):
+        examples = train(*arguments, **more)
         found[:] = [(int(e["unit"].y), float(e["unit"].weight)) for e in examples]
         return examples
 
@@ -49,7 +49,7 @@ def test_weights_leave_the_development_split_whole(tiny, posts, development, kin
     rows = posts[(posts["label"] != "none") | (posts.index < 100)]
     weights = np.random.default_rng(0).random(len(rows))
     weights = compute_sample_weight(kind, rows["label"]) if kind == "balanced" else weights
-    StanceClassifier(**tiny).fit(rows, rows["label"], sample_weight=weights)
+    StanceClassifier(**tiny, validation="rows").fit(rows, rows["label"], sample_weight=weights)
     assert {label for label, _ in development} == {0, 1, 2}
     assert len(development) == pytest.approx(0.15 * len(rows), abs=3)
 

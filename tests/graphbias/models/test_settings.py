@@ -18,6 +18,8 @@ EFFECTS = {
     "probe_c": "auto",
     "probe_share": 0.5,
     "graph": "paper",
+    "gnn": "rgcn",
+    "transforms": ["target"],
     "edges": "shuffled",
     "weights": "uniform",
     "unseen_share": 0.9,
@@ -81,7 +83,7 @@ def test_settings_that_need_another_have_an_effect(probabilities, base, changes)
 
 def test_no_setting_goes_untested():
     elsewhere = {"encoder", "revision", "device", "parser", "patience", "phrases"}
-    elsewhere |= {"spread", "transfer", "language", "vectors", "sequence"}
+    elsewhere |= {"spread", "transfer", "language", "vectors", "sequence", "start", "validation"}
     tested = {*EFFECTS, *elsewhere, *(name for _, changes in DEPENDENT for name in changes)}
     assert {field.name for field in fields(StanceSettings)} == tested
 
@@ -114,6 +116,10 @@ def test_all_mistakes_are_listed_at_once():
         {"favor": "pro"},
         {"heads": 5},
         {"window": 5},
+        {"gnn": "rgcn", "aggregator_layers": 0},
+        {"gnn": "tpdg", "transforms": "target"},
+        {"gnn": "rgcn", "graph": "paper"},
+        {"gnn": GraphConv(4, 4)},
         {"graph": "none", "probe": "none"},
         {"anchor": 0.5, "tune_layers": 1},
         {"learning_rate": float("nan")},

@@ -8,7 +8,7 @@ import pandas as pd
 import pytest
 
 import graphbias
-from graphbias.models.storage import FORMAT
+from graphbias.models.folders import FORMAT
 
 STORED = Path(__file__).parent / "stored"
 

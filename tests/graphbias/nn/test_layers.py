@@ -1,12 +1,19 @@
-from math import log
+from math import exp, log
+from types import SimpleNamespace
 
 import pytest
 import torch
+from torch_geometric.data import Batch, HeteroData
+from torch_geometric.nn import RGCNConv
 
-from graphbias.nn.aggregator import AggregatorLayer
+from graphbias.nn.batches import WITHIN
+from graphbias.nn.conv.aggregator import AggregatorLayer
+from graphbias.nn.conv.interactive_block import InteractiveBlock
+from graphbias.nn.conv.relational_conv import RelationalConv
 from graphbias.nn.heads import NEVER
-from graphbias.nn.interactive import InteractiveBlock
 from graphbias.nn.losses import agreement_loss, cue_loss, type_loss
+from graphbias.nn.models.tpdg import TPDG
+from graphs import DEPENDENCY
 
 
 def test_a_block_matches_values_worked_out_by_hand():
@@ -20,8 +27,41 @@ def test_a_block_matches_values_worked_out_by_hand():
     # In-target: (2·1 + 3·4)/6 = 7/3, (4·4 + 3·1)/8 = 19/8 and 2/2 = 1. Then relu(2x − 3).
     first = [5 / 3, 7 / 4, 0]
     expected = [(first[0] + 2 * first[1]) / 4 + 0.5, (first[1] + 2 * first[0]) / 4 + 0.5, 0.5]
-    out = block(torch.tensor([[1.0], [4], [2]]), edge_index, in_target, cross_target)
+    edges = SimpleNamespace(edge_index=edge_index, in_target=in_target, cross_target=cross_target)
+    out = block(torch.tensor([[1.0], [4], [2]]), edges)
     assert out.flatten().tolist() == pytest.approx(expected)
+
+
+def test_tpdgs_readout_matches_values_worked_out_by_hand():
+    def document(states):
+        """Words that are a token each, with only their loops, which weigh 1."""
+        graph, loops = HeteroData(), torch.arange(len(states)).repeat(2, 1)
+        graph["token"].x, graph["word"].num_nodes = torch.tensor(states), len(states)
+        graph[WITHIN].edge_index, ones = loops, torch.ones(len(states))
+        graph[DEPENDENCY].update({"edge_index": loops, "in_target": ones, "cross_target": ones})
+        return graph
+
+    network = TPDG(width=2, classes=2, layers=1)
+    block = network.blocks[0]
+    for layer, scale in ((block.within.linear, 2), (block.across.linear, 2), (network.classify, 1)):
+        layer.weight.data, layer.bias.data = scale * torch.eye(2), torch.zeros(2)
+    batch = Batch.from_data_list([document([[1.0, 0], [1, 2], [-1, 1]]), document([[3.0, -4]])])
+    # Each layer gives relu(2x / (1 + 1)), so g = relu(h), and its sum over the words is (2, 3).
+    # The scores h · (2, 3) are 2, 8 and 1. Their softmax pools h, and not g.
+    alpha = [exp(score) / (exp(2) + exp(8) + exp(1)) for score in (2, 8, 1)]
+    pooled = [alpha[0] + alpha[1] - alpha[2], 2 * alpha[1] + alpha[2]]
+    output = network(batch["token"].x, None, batch)
+    assert output.words.tolist() == pytest.approx([*alpha, 1])
+    assert output.logits.flatten().tolist() == pytest.approx([*pooled, 3, -4])
+
+
+def test_the_relational_convolution_equals_pygs():
+    torch.manual_seed(0)
+    ours, theirs = RelationalConv(4, relations=5, bases=3), RGCNConv(4, 4, 5, num_bases=3)
+    theirs.comp.data, theirs.weight.data = ours.mix, ours.bases.weight.T.contiguous().view(3, 4, 4)
+    theirs.root.data, theirs.bias.data = ours.root.weight.T, ours.root.bias
+    graph = torch.randn(6, 4), torch.randint(6, (2, 40)), torch.randint(5, (40,))
+    assert torch.allclose(ours(*graph), theirs(*graph), atol=1e-5)
 
 
 def test_a_sentence_hears_only_those_that_it_has_an_edge_from():

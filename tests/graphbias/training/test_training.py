@@ -48,7 +48,7 @@ def test_patience_survives_a_kill_and_the_best_epoch_is_kept(tiny, posts, tmp_pa
     errors, weights = iter([0.5, 0.4, 0.6, 0.7, 0.1]), []
 
     def scripted(network, batches):
-        weights.append(network.graph_path.project.weight.detach().clone())
+        weights.append(network.branch.project.weight.detach().clone())
         return next(errors)
 
     monkeypatch.setattr(loop, "_brier", scripted)
@@ -58,7 +58,7 @@ def test_patience_survives_a_kill_and_the_best_epoch_is_kept(tiny, posts, tmp_pa
         model.fit(posts, posts["label"], checkpoints=tmp_path)
     model.fit(posts, posts["label"], checkpoints=tmp_path)
     assert [epoch["error"] for epoch in model.history_] == [0.5, 0.4, 0.6, 0.7]
-    assert torch.equal(model.network_.graph_path.project.weight, weights[1])
+    assert torch.equal(model.network_.branch.project.weight, weights[1])
     assert not torch.equal(weights[1], weights[3])
 
 
