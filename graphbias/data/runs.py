@@ -69,7 +69,8 @@ class Trial:
         """``seconds``, ``train_rows`` and ``errors``, the most confident ones with their texts.
 
         Where they apply: ``history`` by epoch, ``heaviest_words`` by target, the settings that a
-        sweep ``chose``, and how many predictions the graph path changed, ``graph_changed``.
+        sweep ``chose``, how many predictions the GNN changed, ``graph_changed``, and the mean
+        weight of its logits on the test rows, ``gnn_weight``.
         """
         return {key: value for key, value in self._stored().items() if key != _CHECKSUM}
 

@@ -5,6 +5,7 @@ import math
 from collections.abc import Sequence
 from contextlib import suppress
 from dataclasses import dataclass, field
+from statistics import fmean
 from typing import Any
 
 import numpy as np
@@ -37,6 +38,7 @@ class Result:
         planned, finished: its cells in the chosen splits.
         scores: by split, seed and metric.
         rows: by split, checksums of its cells' ids, groups and gold labels.
+        gnn_weights: by split, the mean weight of the GNN's logits, where it was recorded.
         matrix: the confusion matrix, averaged over seeds and summed over splits.
         predictions: how many there are in all finished cells.
         groups: how many the bootstrap draws from.
@@ -52,6 +54,7 @@ class Result:
     matrix: np.ndarray
     scores: dict[str, dict[int, dict[str, float]]] = field(default_factory=dict)
     rows: dict[str, set[int]] = field(default_factory=dict)
+    gnn_weights: dict[str, float] = field(default_factory=dict)
     predictions: int = 0
     groups: int = 0
     draws: np.ndarray | None = None
@@ -75,6 +78,11 @@ class Result:
     @property
     def transductive(self) -> bool:
         return bool(self.about.get("transductive"))
+
+    @property
+    def gnn_weight(self) -> float | None:
+        """The mean over splits, or None if it wasn't recorded."""
+        return fmean(self.gnn_weights.values()) if self.gnn_weights else None
 
     @property
     def interval(self) -> tuple[float, float] | None:
@@ -173,6 +181,8 @@ def _score(result: Result, summary: Summary, resampler: Resampler) -> None:
             result.rows.setdefault(split, set()).add(int(checksum))
             result.matrix += confusion(rows["label"], rows["prediction"], label_space) / len(cells)
             result.predictions += len(rows)
+        if None not in (weights := [cell.details().get("gnn_weight") for cell in cells]):
+            result.gnn_weights[split] = float(np.mean(np.array(weights)))
         groups.update(rows["group"].tolist())
     result.groups, result.complete = len(groups), len(result.scores) == len(summary.splits)
     if result.complete and splits.any() and result.groups > 1:

@@ -101,8 +101,9 @@ def _finish(
     train = rows.assign(dev=job.tests[0][1].dev)[job.train]
     model, chose = entrant.fit(train, unlabeled, job.seed, label_space, metric, checkpoints)
     for cell, split in job.pending():
-        predictions = entrant.predict(model, rows[split.test])
-        details = trial_details(model, predictions, rows[split.test])
+        test = rows[split.test]
+        predictions = entrant.predict(model, test)
+        details = trial_details(model, entrant.inputs(test), predictions, test)
         details |= {"chose": chose} if chose else {}
         seconds, started = time.perf_counter() - started, time.perf_counter()
         details |= {"seconds": seconds, "train_rows": int((~train["dev"]).sum())}

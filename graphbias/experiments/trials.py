@@ -218,8 +218,10 @@ def _own_estimator(name: str, estimator: Any, variant: Variant) -> Any:
     return clone(estimator).set_params(**variant.settings)
 
 
-def trial_details(model: Any, predictions: pd.DataFrame, test: pd.DataFrame) -> dict[str, Any]:
-    """What the report shows of a cell, beside its scores."""
+def trial_details(
+    model: Any, X: pd.DataFrame, predictions: pd.DataFrame, test: pd.DataFrame
+) -> dict[str, Any]:
+    """What the report shows of a trial, beside its scores. ``X`` is what the model read."""
     shares = predictions.filter(regex="^p_")
     wrong = predictions[["id", "label", "prediction"]].assign(
         text=test["text"].to_numpy(),
@@ -232,12 +234,22 @@ def trial_details(model: Any, predictions: pd.DataFrame, test: pd.DataFrame) -> 
     if "probe_prediction" in predictions:
         changed = predictions["probe_prediction"] != predictions["prediction"]
         details["graph_changed"] = int(changed.sum())
+    if isinstance(model, GraphEstimator):
+        details["gnn_weight"] = _gnn_weight(model, X)
     if isinstance(model, GraphEstimator) and (builder := model.featurizer_.builder):
         assert builder.statistics_ is not None
         targets = [name for name in builder.statistics_.targets if name][:_TARGETS_KEPT]
         details["history"] = model.history_
         details["heaviest_words"] = {t: builder.heaviest_words(t, _WORDS_KEPT) for t in targets}
     return details
+
+
+def _gnn_weight(model: GraphEstimator, X: pd.DataFrame) -> float:
+    """How much the GNN's logits count in the predictions for ``X``, from 0 to 1."""
+    if model.featurizer_.settings.graph == "none":
+        return 0.0
+    weights = model.gnn_weights(X) if isinstance(model, StanceClassifier) else np.ones(1)
+    return float(weights.mean()) if len(weights) else 0.0
 
 
 def _cue_counts(test: pd.DataFrame, marked: list[str], biased: str) -> pd.DataFrame:

@@ -37,7 +37,7 @@ _LATEX = str.maketrans(
 _CSV_COLUMNS = (
     *("kind", "run", "variant", "encoder", "transductive", "missing_cells", "metric", "split"),
     *("value", "sd", "seeds", "low", "high"),
-    *("against", "better", "worse", "t", "p", "p_holm"),
+    *("against", "better", "worse", "t", "p", "p_holm", "gnn_weight"),
 )
 
 
@@ -112,9 +112,10 @@ def _latex(table: Table) -> Iterator[str]:
 
 def _scores(result: Result, summary: Summary) -> Iterator[dict[str, Any]]:
     low, high = result.interval or (None, None)
-    rows: list[tuple] = [
-        ("split", result.on(split, summary.metric), {"split": split}) for split in summary.splits
-    ]
+    rows: list[tuple] = []
+    for split in summary.splits:
+        about = {"split": split, "gnn_weight": result.gnn_weights.get(split)}
+        rows.append(("split", result.on(split, summary.metric), about))
     rows.append(("mean", result.overall(summary.metric), {"low": low, "high": high}))
     for kind, spread, more in rows:
         values = asdict(spread) if spread else {"mean": None, "seeds": 0}
@@ -122,11 +123,12 @@ def _scores(result: Result, summary: Summary) -> Iterator[dict[str, Any]]:
 
 
 def _record(kind: str, result: Result, **values: Any) -> dict[str, Any]:
-    return values | {
+    return {
         "kind": kind,
         "run": result.run.manifest["name"],
         "variant": result.name,
         "encoder": result.encoder,
         "transductive": result.transductive,
         "missing_cells": len(result.planned) - len(result.finished),
-    }
+        "gnn_weight": result.gnn_weight,
+    } | values

@@ -11,6 +11,11 @@ from graphbias.reports.table import NOTHING, Entry, Row, Table, entries, points
 MOST_SPLITS = 6
 _MOST_SECONDARY = 5
 _FEW_GROUPS = 30
+_WEIGHT = "GNN weight"
+_WEIGHT_LEGEND = (
+    f"{_WEIGHT}: how much the GNN's logits count on the test rows, from 0 to 1; a range where "
+    "splits differ. Under 1 it shrinks any difference between GNNs. transfer=1 gives it in full."
+)
 
 
 def run_tables(summary: Summary) -> list[Table]:
@@ -53,7 +58,11 @@ def scores_table(summary: Summary) -> Table:
                 *(Entry(points(mean.mean)) if mean else NOTHING for mean in means),
             ]
 
-    return Table(title, ["variant", *columns], _rows(summary, scores), [legend, *_notes(summary)])
+    weighed = any(result.gnn_weights for result in summary.results)
+    rows = _rows(summary, lambda result: scores(result) + [_gnn_weight(result)] * weighed)
+    reduced = any(0 < w < 1 for result in summary.results for w in result.gnn_weights.values())
+    notes = [legend, *[_WEIGHT_LEGEND] * reduced, *_notes(summary)]
+    return Table(title, ["variant", *columns, *[_WEIGHT] * weighed], rows, notes)
 
 
 def splits_table(summary: Summary) -> Table:
@@ -67,14 +76,14 @@ def difference_tables(summary: Summary, found: list[Difference]) -> list[Table]:
     if not found:
         return []
     heading, _, note = _evidence(found[0])
-    rows = [
-        Row(
-            f"{marked(one.result)} vs {marked(one.against)}",
-            entries([points(one.value, "+"), _evidence(one)[1], _p(one.p), _p(one.p_holm)]),
-        )
-        for one in found
-    ]
-    columns = ["pair", "difference", heading, "p", "Holm p"]
+    weighed = any(result.gnn_weights for result in summary.results)
+    rows = []
+    for one in found:
+        texts = [points(one.value, "+"), _evidence(one)[1], _p(one.p), _p(one.p_holm)]
+        weights = dict.fromkeys(str(_gnn_weight(side)) for side in (one.result, one.against))
+        texts += [" vs ".join(weights)] * weighed
+        rows.append(Row(f"{marked(one.result)} vs {marked(one.against)}", entries(texts)))
+    columns = ["pair", "difference", heading, "p", "Holm p", *[_WEIGHT] * weighed]
     note += f" Holm's correction is for {counted(len(found), 'test')}."
     return [Table(f"Paired differences in {summary.metric}", columns, rows, [note])]
 
@@ -93,6 +102,12 @@ def _rows(summary: Summary, scores: Callable[[Result], list[Entry]]) -> list[Row
 
 def _by_split(result: Result, summary: Summary) -> list[Entry]:
     return [_spread(result.on(split, summary.metric)) for split in summary.splits]
+
+
+def _gnn_weight(result: Result) -> Entry:
+    if not (weights := result.gnn_weights.values()):
+        return NOTHING
+    return Entry("–".join(dict.fromkeys(f"{end:.2g}" for end in (min(weights), max(weights)))))
 
 
 def _secondary(summary: Summary) -> list[str]:

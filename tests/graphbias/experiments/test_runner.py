@@ -211,3 +211,10 @@ def test_a_saved_model_gives_its_cells_predictions(run, posts):
     (folder,) = (result.folder / "models").iterdir()
     said = graphbias.load(folder).predict(posts[posts["target"] == "road tolls"])
     assert said.tolist() == result.cells[0].predictions()["prediction"].tolist()
+
+
+def test_a_trial_records_the_weight_of_the_gnn(run):
+    result = run("variants=full,probe,majority", "transfer=0.3")
+    weights = [trial.details().get("gnn_weight") for trial in result.cells]
+    assert weights == [pytest.approx(0.3), 0, None]
+    assert "GNN weight" in (result.folder / "report.html").read_text("utf-8")

@@ -128,7 +128,8 @@ def test_foreign_context_reads_another_article_in_place_of_its_own(tiny, sentenc
         return model.predict_proba(rows)[0, 0]
 
     for kind, heard, unheard in ((BiasDetector, 3, 9), (ForeignContext, 9, 3)):
-        model = kind(**tiny, dev_share=0.0).fit(sentences[:60], sentences["label"][:60])
+        model = kind(**tiny, dev_share=0.0, learning_rate=0.01)
+        model.fit(sentences[:60], sentences["label"][:60])
         assert abs(first_score(model, heard) - first_score(model)) > 1e-6
         assert abs(first_score(model, unheard) - first_score(model)) < 1e-6
 

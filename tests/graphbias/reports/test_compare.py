@@ -109,3 +109,18 @@ def test_a_table_never_replaces_a_file_of_the_run(folder):
 def test_a_name_in_the_csv_is_no_formula(make_run, scored):
     folder = make_run({("=1+1", "full", 0): scored(60)}).folder
     assert ",'=1+1," in command(folder, "--format", "csv")
+
+
+def test_every_format_states_the_weight_of_the_gnn(make_run, scored):
+    run = make_run({(s, v, 0): scored(60) for s in "ab" for v in ("gnn", "probe", "tfidf")})
+    assert "GNN weight" not in command(run.folder)
+    weights = {("a", "gnn"): 0.1, ("b", "gnn"): 1.0, ("a", "probe"): 0.0, ("b", "probe"): 0.0}
+    for trial in run.cells:
+        if (weight := weights.get((trial.split, trial.variant))) is not None:
+            trial.write(scored(60), {"gnn_weight": weight})
+    for form in ("terminal", "markdown", "latex"):
+        text = " ".join(re.sub(r"[|&]", " ", command(run.folder, "--format", form)).split())
+        assert re.search(r"GNN .* gnn 60.0 [^a-z]* 0.1(–|--)1 \W*probe [^a-z]*\]}? 0 ", text)
+        assert "transfer=1" in text
+    table = pd.read_csv(StringIO(command(run.folder, "--format", "csv")))
+    assert table["gnn_weight"].fillna(-1)[:9].tolist() == [0.1, 1, 0.55, 0, 0, 0, -1, -1, -1]
