@@ -6,6 +6,7 @@ from graphs.support.errors import UserError
 from graphs.support.lazy import lazy_exports
 
 if TYPE_CHECKING:
+    from graphbias.dataset import GraphDataset
     from graphbias.experiments.launch import run
     from graphbias.models.bias import BiasDetector
     from graphbias.models.classifiers import StanceClassifier, TextClassifier
@@ -14,6 +15,7 @@ if TYPE_CHECKING:
 
 __all__ = [
     "BiasDetector",
+    "GraphDataset",
     "StanceClassifier",
     "TextClassifier",
     "UserError",
@@ -26,6 +28,7 @@ __getattr__ = lazy_exports(
     __name__,
     {
         "BiasDetector": "graphbias.models.bias",
+        "GraphDataset": "graphbias.dataset",
         "StanceClassifier": "graphbias.models.classifiers",
         "TextClassifier": "graphbias.models.classifiers",
         "load": "graphbias.models.storage",

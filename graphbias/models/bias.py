@@ -107,7 +107,7 @@ class BiasDetector(GraphEstimator, BiasSettings):
             known.by_document(pd.Series(biased, dtype=object).where(counts, None).tolist())
         )
         tied, held = known.of_documents(known.groups).tolist(), known.of_documents(known.dev)
-        examples = featurizer.fit_read(known.documents, labels, tied, held, [])
+        examples = list(featurizer.fit_read(known.documents, labels, tied, held, []))
         statistics = featurizer.builder and featurizer.builder.statistics_
         self.spellings_ = spellings(statistics.targets if statistics else ())
         give_units(examples, "types", torch.from_numpy(allowed))

@@ -64,8 +64,8 @@ class DocumentClassifier(GraphEstimator):
                 start.featurizer_ if start else Featurizer.open(settings, **self._poles(settings))
             )
             labels, held = known.labels.tolist(), known.of_documents(known.dev)
-            examples = featurizer.fit_read(
-                known.documents, labels, known.groups.tolist(), held, extra
+            examples = list(
+                featurizer.fit_read(known.documents, labels, known.groups.tolist(), held, extra)
             )
             self._train(
                 featurizer,
@@ -79,10 +79,17 @@ class DocumentClassifier(GraphEstimator):
             )
 
         if (held_targets := self._held_out_targets(known, settings)).any():
-            train(replace(known, dev=held_targets))
-            history = self.history_
-            del self.network_
-            train(known, stop_after=int(min(history, key=lambda epoch: epoch["error"])["epoch"]))
+            from graphbias.models.fitting import kept_history  # Prediction has no need of Ignite.
+
+            def search() -> list[dict[str, float]]:
+                train(replace(known, dev=held_targets))
+                del self.network_
+                return self.history_
+
+            with kept_history(
+                search, Featurizer.open(settings), known, extra, checkpoints
+            ) as history:
+                train(known, int(min(history, key=lambda epoch: epoch["error"])["epoch"]))
             self.history_ = history
         else:
             train(known)

@@ -128,7 +128,7 @@ class Featurizer:
         groups: Sequence[int],
         dev: np.ndarray,
         unlabeled: Sequence[Document],
-    ) -> list[HeteroData]:
+    ) -> Iterator[HeteroData]:
         """Examples for training.
 
         The words of ``unlabeled`` count towards relevance, and those of ``dev`` for nothing. A
@@ -138,7 +138,6 @@ class Featurizer:
             self.fill_cache(ranks.my_share(documents))
             ranks.gathered(None)
         trained, blanks = list(compress(documents, ~dev)), [None] * len(unlabeled)
-        examples = []
         with ONE_THREAD, progress.track("Reading", len(documents)) as advance:
             if self.builder is None or self.builder.statistics_ is not None:
                 fitted = self._graphs(trained)
@@ -150,14 +149,15 @@ class Featurizer:
                     [*compress(groups, ~dev), *blanks],
                 )
             sides = iter(fitted), iter(self._graphs(list(compress(documents, dev))))
-            graphs = (next(sides[side]) for side in dev.tolist())
-            for portion in portions(documents):
-                examples += self._examples(portion, list(islice(graphs, len(portion))), True)
+            graphs = [next(sides[side]) for side in dev.tolist()][::-1]
+            del fitted, sides  # An example's states go once the caller is done with it.
+            for number, portion in enumerate(portions(documents)):
+                examples = self._examples(portion, [graphs.pop() for _ in portion], store=True)
+                if self.settings.transforms:
+                    self.schema = self.schema if number else Schema.of(examples[0])
+                    self.schema.check(examples)
+                yield from examples
                 advance(len(portion))
-        if self.settings.transforms:
-            self.schema = Schema.of(examples[0])
-            self.schema.check(examples)
-        return examples
 
     def _graphs(self, documents: Sequence[Document]) -> list[HeteroData]:
         if self.builder is None:

@@ -1,6 +1,7 @@
 """Fitting a network to examples: the probe first, and then the GNN branch."""
 
 from collections.abc import Callable, Iterator, Sequence
+from contextlib import contextmanager, suppress
 from dataclasses import dataclass, fields
 from itertools import compress
 from pathlib import Path
@@ -11,18 +12,23 @@ import torch
 from torch_geometric.data import Batch, HeteroData
 
 from graphbias.data.splits import deal_folds
+from graphbias.models.documents import Document
 from graphbias.models.featurizer import Featurizer
 from graphbias.models.identity import describe, source_digest
 from graphbias.models.supervision import Supervision
 from graphbias.nn.losses import Objective
 from graphbias.nn.network import Network
+from graphbias.training import ranks
+from graphbias.training.checkpoints import write_checkpoint
 from graphbias.training.devices import keep_on
+from graphbias.training.engine import shared_checkpoint
 from graphbias.training.loop import Plan, train
 from graphbias.training.start import continue_probe, give_units, measure_states, start_at_probe
 from graphs.support import progress
 from graphs.support.cache import fingerprint
 from graphs.support.repeats import split_groups
 
+History = list[dict[str, float]]
 _PROBE_FOLDS = 5
 _ROWS_FOR_WHOLE_PROBE = 1000
 
@@ -45,7 +51,7 @@ class Fitting:
     checkpoints: str | Path | None
     stop_after: int | None
 
-    def run(self, network: Network) -> tuple[list[dict[str, float]], list[HeteroData]]:
+    def run(self, network: Network) -> tuple[History, list[HeteroData]]:
         """Fit the network. Give the history, and the examples that chose the epoch."""
         settings, known, examples = self.featurizer.settings, self.known, self.examples
         weights = self._weights()
@@ -100,16 +106,16 @@ class Fitting:
         enough = len(np.unique(known.groups[trained])) >= _PROBE_FOLDS
         tied = (known.groups if enough else texts)[trained]
         folds = deal_folds(tied, self.y[trained], _PROBE_FOLDS, settings.seed)
-        c = None if settings.probe_c == "auto" else settings.probe_c
         if settings.start is not None:
             if settings.probe != "none":
-                continue_probe(network, examples, self._batches(examples), folds, c)
+                continue_probe(network, examples, self._batches(examples), folds)
             return
         features = measure_states(network, self._batches(examples))
         if settings.probe != "none":
             # With many rows the GNN learns more when the probe leaves it more to explain.
             share = 1.0 if settings.graph == "none" else settings.probe_share
             share = min(1.0, _ROWS_FOR_WHOLE_PROBE / len(folds)) if share == "auto" else share
+            c = None if settings.probe_c == "auto" else settings.probe_c
             start_at_probe(network, examples, features, folds, c, float(share))
 
     def _batches(self, examples: Sequence[HeteroData]) -> Iterator[Batch]:
@@ -119,13 +125,43 @@ class Fitting:
         """A file named after all that the training depends on, so that no other resumes from it."""
         if self.checkpoints is None:
             return None
-        texts = [(d.content, d.target, d.hypothesis) for d in self.known.documents]
         names = "y", "weight", "types", "cue", "cross_target"
         labels = [
             [store[name].tolist() for name in names if name in store]
             for example in self.examples
             for store in example.node_stores
         ]
-        code = source_digest(), describe(self.featurizer), self.featurizer.numerics
-        key = fingerprint(code, texts, labels, held.tolist(), self.stop_after)
-        return Path(self.checkpoints) / f"{key[:24]}.safetensors"
+        about = labels, held.tolist(), self.stop_after
+        return _named(self.checkpoints, self.featurizer, self.known.documents, about)
+
+
+@contextmanager
+def kept_history(
+    search: Callable[[], History],
+    featurizer: Featurizer,
+    known: Supervision,
+    unlabeled: list[Document],
+    checkpoints: str | Path | None,
+) -> Iterator[History]:
+    """What ``search`` gives, kept on disk until the enclosed training that needs it has ended."""
+    if checkpoints is None:
+        yield search()
+        return
+    arrays = [
+        values.tolist() for values in (known.labels, known.weights, known.groups, known.added)
+    ]
+    path = _named(checkpoints, featurizer, [*known.documents, *unlabeled], arrays)
+    kept = shared_checkpoint(path) or {"history": search()}
+    if ranks.rank() == 0:
+        write_checkpoint(kept, path)
+    yield kept["history"]
+    with suppress(OSError):
+        path.unlink()
+
+
+def _named(
+    folder: str | Path, featurizer: Featurizer, documents: list[Document], more: Any
+) -> Path:
+    code = source_digest(), describe(featurizer), featurizer.numerics
+    key = fingerprint(code, [vars(document) for document in documents], more)
+    return Path(folder) / f"{key[:24]}.safetensors"

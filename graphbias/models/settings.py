@@ -204,7 +204,7 @@ SETTINGS: dict[str, type[Settings]] = {
 }
 # With ``start``, these are the new training's own. So are the second kind, where they are given.
 _OF_TRAINING = (
-    "start", "device", "precision", "transforms", "probe_c", "epochs", "patience", "batch_size",
+    "start", "device", "precision", "transforms", "epochs", "patience", "batch_size",
     "learning_rate", "encoder_learning_rate", "weight_decay", "balance", "dev_share", "seed",
     "validation", "spread", "alpha", "beta", "gamma",
 )  # fmt: skip

@@ -17,12 +17,20 @@ _FORMAT = "2"
 
 
 def write_checkpoint(state: Mapping[str, Any], path: Path) -> None:
+    try:
+        with atomic_path(path) as draft:
+            write_nested(state, draft)
+    except (OSError, SafetensorError):
+        progress.note(f"{path.parent} can't be written to, so a stopped training would start anew.")
+
+
+def write_nested(state: Mapping[str, Any], path: Path) -> None:
     """Store nested dicts and lists of tensors and plain values."""
     tensors: dict[str, Tensor] = {}
 
     def describe(value: Any) -> Any:
         if isinstance(value, Tensor):
-            tensors[str(len(tensors))] = value.detach().cpu().contiguous()
+            tensors[str(len(tensors))] = value.detach().cpu().contiguous().clone()
             return {"tensor": str(len(tensors) - 1)}
         if isinstance(value, Mapping):  # As pairs, since an optimiser's keys are numbers.
             return {"items": [[key, describe(item)] for key, item in value.items()]}
@@ -30,11 +38,7 @@ def write_checkpoint(state: Mapping[str, Any], path: Path) -> None:
 
     outline = json.dumps(describe(state))
     metadata = {"format": _FORMAT, "state": outline, "checksum": _checksum(outline, tensors)}
-    try:
-        with atomic_path(path) as draft:
-            save_file(tensors, draft, metadata)
-    except (OSError, SafetensorError):
-        progress.note(f"{path.parent} can't be written to, so a stopped training would start anew.")
+    save_file(tensors, path, metadata)
 
 
 def read_checkpoint(path: Path) -> dict[str, Any] | None:

@@ -121,7 +121,7 @@ def run_epochs(
 
     attach_logger(trainer, Events.EPOCH_COMPLETED, lambda: record["history"][-1])
     stateful: dict[str, Any] = {"trainer": trainer, "optimizer": optimizer, "stopper": stopper}
-    if checkpoint is not None and (state := _shared_checkpoint(checkpoint)):
+    if checkpoint is not None and (state := shared_checkpoint(checkpoint)):
         for name, part in stateful.items():
             part.load_state_dict(state[name])
         learner.restore(state["network"])
@@ -142,7 +142,7 @@ def run_epochs(
     return record["history"]
 
 
-def _shared_checkpoint(path: Path) -> dict[str, Any] | None:
+def shared_checkpoint(path: Path) -> dict[str, Any] | None:
     """The first rank's, since other machines may not see its disk."""
     return ranks.gathered(read_checkpoint(path) if ranks.rank() == 0 else None)[0]
 

@@ -8,6 +8,7 @@ from scipy.special import log_softmax
 from sklearn.linear_model import LogisticRegression
 
 _STRENGTHS = (1e-4, 3e-4, 1e-3, 3e-3, 1e-2, 3e-2, 1e-1)
+_INTERCEPT = 20.0
 
 
 @dataclass
@@ -75,9 +76,9 @@ def solve_correction(
 ) -> tuple[np.ndarray, np.ndarray]:
     """Slopes and intercepts to add to the logits ``base``. scikit-learn has no such offset.
 
-    The intercepts have a standard normal prior, so that a few labels can't move them far.
+    The intercepts are penalised too, like a few hundred features, so a few labels move them little.
     """
-    x = np.column_stack([x * c**0.5, np.ones(len(x))])
+    x = np.column_stack([x, np.full(len(x), _INTERCEPT)]) * c**0.5
     gold = np.eye(base.shape[1])[y]
 
     def loss(flat: np.ndarray) -> tuple[float, np.ndarray]:
@@ -87,4 +88,4 @@ def solve_correction(
 
     zero = np.zeros(x.shape[1] * base.shape[1])
     found = minimize(loss, zero, jac=True, method="L-BFGS-B").x.reshape(x.shape[1], -1)
-    return found[:-1] * c**0.5, found[-1]
+    return found[:-1] * c**0.5, found[-1] * c**0.5 * _INTERCEPT

@@ -54,7 +54,6 @@ def continue_probe(
     examples: Sequence[HeteroData],
     batches: Iterable[Batch],
     folds: np.ndarray,
-    c: float | None,
 ) -> None:
     """Correct a trained network's probe on new rows, and give them their offsets out of fold.
 
@@ -64,7 +63,7 @@ def continue_probe(
     features, logits = (torch.cat(part).float().cpu().numpy() for part in zip(*pairs, strict=True))
     y, weight = (torch.cat([e["unit"][key] for e in examples]).numpy() for key in ("y", "weight"))
     absent = NEVER * (np.bincount(y, weight, logits.shape[1]) == 0)
-    change = fit_probe(features, y, weight, folds, c, base=logits + absent)
+    change = fit_probe(features, y, weight, folds, None, base=logits + absent)
     network.probe_weight += torch.from_numpy(change.weight).to(network.probe_weight)
     network.probe_bias += torch.from_numpy(change.bias).to(network.probe_bias)
     offsets = change.out_of_fold - (features @ change.weight + change.bias) + absent

@@ -11,8 +11,9 @@ from torch_geometric.transforms import BaseTransform
 from graphs.support.errors import UserError
 from graphs.transforms.stores import set_edges
 
-MENTIONS = ("word", "mentions", "target")
-ABOUT = ("sentence", "about", "target")
+# Not "target": PyG's explanations keep that name for an attribute.
+MENTIONS = ("word", "mentions", "stance_target")
+ABOUT = ("sentence", "about", "stance_target")
 
 _PARTS = re.compile(r"[\s#@_/,.:;!?()\"'’-]+|(?<=[a-z])(?=[A-Z])")
 _FUNCTION_WORDS = """
@@ -24,7 +25,7 @@ _NO_MENTION = {"", *_FUNCTION_WORDS.split()}
 
 @dataclass
 class AddTargetNode(BaseTransform):
-    """Adds one ``target`` node, linked both ways to its mentions and to every sentence.
+    """Adds one ``stance_target`` node, linked both ways to its mentions and to every sentence.
 
     A mention is a word that matches one of the target's content words, in any case and with or
     without a plural s. Handles and hashtags are split at capitals, as in ``#HillaryClinton``.
@@ -44,7 +45,9 @@ class AddTargetNode(BaseTransform):
         stems = _stems(target, prefix) | _stems("".join(target.lower().split()), prefix)
         mentions = [row for row, word in enumerate(words) if stems & _stems(word, prefix)]
         node_id = torch.zeros(1, dtype=torch.long)
-        data["target"].update({"num_nodes": 1, "text": [target], "node_id": node_id, "num_ids": 1})
+        data["stance_target"].update(
+            {"num_nodes": 1, "text": [target], "node_id": node_id, "num_ids": 1}
+        )
         set_edges(data, MENTIONS, ((word, 0) for word in mentions), both_ways=True)
         sentences = range(data["sentence"].num_nodes)
         set_edges(data, ABOUT, ((sentence, 0) for sentence in sentences), both_ways=True)

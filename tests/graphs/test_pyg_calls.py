@@ -126,5 +126,9 @@ def test_networkx_gets_added_types_and_parallel_edges():
     network = to_networkx(graph)
     assert isinstance(network, nx.MultiDiGraph)
     assert (len(network), network.number_of_edges()) == (graph.num_nodes, graph.num_edges)
-    assert network.nodes["target:0"] == {"type": "target", "text": "cats", "node_id": 0}
+    assert network.nodes["stance_target:0"] == {
+        "type": "stance_target",
+        "text": "cats",
+        "node_id": 0,
+    }
     assert {edge["type"] for edge in network["w2"]["w3"].values()} == {"dependency", "negates"}

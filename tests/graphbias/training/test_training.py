@@ -29,7 +29,11 @@ def test_a_resumed_training_equals_an_unbroken_one(tiny, posts, tmp_path, monkey
     kill_after(monkeypatch, 2)
     with pytest.raises(Killed):
         model.fit(posts, posts["label"], checkpoints=tmp_path)
-    # It would be killed again if it went through the second epoch once more.
+    # It would be killed again if it went through the second epoch once more. But after a held-out
+    # target has chosen the number of epochs, the training on all rows has a second epoch too.
+    if np.argmin([epoch["error"] for epoch in history]) > 1:
+        with pytest.raises(Killed):
+            model.fit(posts, posts["label"], checkpoints=tmp_path)
     model.fit(posts, posts["label"], checkpoints=tmp_path)
     assert np.array_equal(model.predict_proba(posts), unbroken)
     assert model.history_ == history
@@ -52,7 +56,7 @@ def test_patience_survives_a_kill_and_the_best_epoch_is_kept(tiny, posts, tmp_pa
         return next(errors)
 
     monkeypatch.setattr(loop, "_brier", scripted)
-    model = StanceClassifier(**tiny | {"epochs": 9, "patience": 2})
+    model = StanceClassifier(**tiny | {"epochs": 9, "patience": 2, "validation": "rows"})
     kill_after(monkeypatch, 3)
     with pytest.raises(Killed):
         model.fit(posts, posts["label"], checkpoints=tmp_path)

@@ -27,7 +27,9 @@ def test_dropping_keeps_self_loops_and_the_documents_structure(graph):
     assert dropped.num_edges == loops.num_edges + sum(graph[kind].num_edges for kind in KEPT)
 
 
-@pytest.mark.parametrize("given", ["mentions", ["rev_mentions"], ("word", "mentions", "target")])
+@pytest.mark.parametrize(
+    "given", ["mentions", ["rev_mentions"], ("word", "mentions", "stance_target")]
+)
 def test_a_named_type_brings_its_reverse(graph, given):
     assert {k[1] for k in changed(graph, DropEdges(given)(graph))} == {"mentions", "rev_mentions"}
 

@@ -90,7 +90,8 @@ def test_every_graph_has_every_type():
 
 def test_a_transform_leaves_its_input_alone_and_shows_its_parameters():
     graph = build((), "Trams run.", "trams")
-    assert "target" in AddTargetNode()(graph).node_types and "target" not in graph.node_types
+    assert "stance_target" in AddTargetNode()(graph).node_types
+    assert "stance_target" not in graph.node_types
     assert repr(named("mentions")) == "LinkMentions(by='lemma')"
 
 
