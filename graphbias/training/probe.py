@@ -31,10 +31,10 @@ def fit_probe(
     """Logistic regression on standardised features.
 
     With ``c=None``, C rises for as long as the loss out of fold falls. With ``base``, the
-    logits of an earlier model, it fits a correction to add to those.
+    logits of an earlier model, it fits a correction to add to those, and leaves the scale alone.
     """
     mean, scale = features.mean(axis=0), features.std(axis=0)
-    scale = np.where(scale > 1e-5, scale, 1)
+    scale = np.where((scale > 1e-5) & (base is None), scale, 1)
     x = (features - mean) / scale
     start = np.zeros((len(y), y.max() + 1)) if base is None else base
 

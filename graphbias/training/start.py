@@ -11,6 +11,8 @@ from graphbias.nn.heads import NEVER
 from graphbias.nn.network import Network
 from graphbias.training.probe import fit_probe
 
+_FEW_ROWS, _C_FOR_FEW_ROWS = 50, 3e-4
+
 
 @torch.no_grad()
 def measure_states(network: Network, batches: Iterable[Batch]) -> np.ndarray:
@@ -63,8 +65,12 @@ def continue_probe(
     features, logits = (torch.cat(part).float().cpu().numpy() for part in zip(*pairs, strict=True))
     y, weight = (torch.cat([e["unit"][key] for e in examples]).numpy() for key in ("y", "weight"))
     absent = NEVER * (np.bincount(y, weight, logits.shape[1]) == 0)
-    change = fit_probe(features, y, weight, folds, None, base=logits + absent)
-    network.probe_weight += torch.from_numpy(change.weight).to(network.probe_weight)
+    # A few rows say too little about the features' scale, or about C.
+    scale = np.resize(network.state_scale.cpu().numpy(), features.shape[1])
+    features, c = features / scale, _C_FOR_FEW_ROWS if len(y) < _FEW_ROWS else None
+    change = fit_probe(features, y, weight, folds, c, base=logits + absent)
+    slopes = change.weight / scale[:, None]
+    network.probe_weight += torch.from_numpy(slopes).to(network.probe_weight)
     network.probe_bias += torch.from_numpy(change.bias).to(network.probe_bias)
     offsets = change.out_of_fold - (features @ change.weight + change.bias) + absent
     give_units(examples, "offset", torch.from_numpy(offsets).float())
