@@ -107,7 +107,8 @@ def _by_split(result: Result, summary: Summary) -> list[Entry]:
 def _gnn_weight(result: Result) -> Entry:
     if not (weights := result.gnn_weights.values()):
         return NOTHING
-    return Entry("–".join(dict.fromkeys(f"{end:.2g}" for end in (min(weights), max(weights)))))
+    ends = (f"{end:.2g}" for end in (min(weights), max(weights)))
+    return Entry(" to ".join(dict.fromkeys(ends)))
 
 
 def _secondary(summary: Summary) -> list[str]:

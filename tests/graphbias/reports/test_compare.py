@@ -120,7 +120,7 @@ def test_every_format_states_the_weight_of_the_gnn(make_run, scored):
             trial.write(scored(60), {"gnn_weight": weight})
     for form in ("terminal", "markdown", "latex"):
         text = " ".join(re.sub(r"[|&]", " ", command(run.folder, "--format", form)).split())
-        assert re.search(r"GNN .* gnn 60.0 [^a-z]* 0.1(–|--)1 \W*probe [^a-z]*\]}? 0 ", text)
+        assert re.search(r"GNN .* gnn 60.0 [^a-z]* 0.1 to 1 \W*probe [^a-z]* 0 \W*tfidf", text)
         assert "transfer=1" in text
     table = pd.read_csv(StringIO(command(run.folder, "--format", "csv")))
     assert table["gnn_weight"].fillna(-1)[:9].tolist() == [0.1, 1, 0.55, 0, 0, 0, -1, -1, -1]
