@@ -6,6 +6,7 @@ from typing import TYPE_CHECKING, Annotated
 import typer
 
 from graphbias.training import ranks
+from graphs.support.errors import UserError
 
 if TYPE_CHECKING:
     from graphbias.data.runs import Run
@@ -20,29 +21,44 @@ def run(
     out: Annotated[
         Path | None, typer.Option(metavar="DIR", help="The run folder. By default runs/RECIPE.")
     ] = None,
+    code: Annotated[
+        Path | None,
+        typer.Option(metavar="FILE", help="Python to run, whose classes the recipe may name."),
+    ] = None,
 ) -> None:
     """Run an experiment. Run it again to go on where it stopped."""
+    from graphbias.experiments.recipe import CODE
+
+    try:
+        _run(recipe, changes or [], out, code)
+    except UserError as error:
+        raise UserError(str(error).replace(CODE, "--code FILE")) from None
+
+
+def _run(recipe: str, changes: list[str], out: Path | None, code: Path | None) -> None:
     from graphbias.experiments import launch
     from graphbias.experiments.recipe import load_recipe
+    from graphbias.experiments.user_code import UserCode
     from graphbias.experiments.variants import resolve_variants
 
     if launch.study_of(recipe):
         from graphbias.cli.console import show_findings
 
         folder = out or launch.default_folder(recipe)
-        findings = launch.run(recipe, changes or (), out=folder)
+        findings = launch.run(recipe, changes, code=code, out=folder)
         if ranks.is_first():
             show_findings(findings, folder)
         return
 
-    plan = load_recipe(recipe, changes or ())
-    resolve_variants(plan)  # Mistakes are found before torch is imported.
+    plan = load_recipe(recipe, changes)
+    if code is None:  # Mistakes are found before torch is imported.
+        resolve_variants(plan, named=UserCode().bind(plan))
 
     from graphbias.cli.console import say
     from graphbias.experiments import runner
 
     try:
-        _show(runner.run(recipe, changes or (), out=out), plan)
+        _show(runner.run(recipe, changes, code=code, out=out), plan)
     except runner.CellsFailed as failed:
         _show(failed.run, plan)
         say(str(failed))

@@ -81,7 +81,7 @@ def train(
     from graphbias.data.published_splits import NO_SPLIT, with_sides
     from graphbias.data.roles import read_roles
     from graphbias.data.samples import Sample
-    from graphbias.experiments.dataset import ROLES
+    from graphbias.experiments.own_data import ROLES
     from graphbias.inference.files import roles_for
     from graphs.support import progress
 

@@ -81,7 +81,7 @@ class Trial:
                 draft / _PREDICTIONS, index=False, errors="backslashreplace"
             )
             checksum = {_CHECKSUM: _checksum((draft / _PREDICTIONS).read_bytes())}
-            (draft / _DETAILS).write_text(json.dumps(details | checksum, indent=1))
+            (draft / _DETAILS).write_text(json.dumps(details | checksum, indent=1, default=repr))
 
     def _stored(self) -> dict[str, Any]:
         try:

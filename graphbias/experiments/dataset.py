@@ -1,31 +1,17 @@
 """The rows that a recipe names, from benchmarks or from the user's files."""
 
-import re
-from dataclasses import dataclass, fields
-from pathlib import Path
+from dataclasses import dataclass
+from typing import Any
 
 import numpy as np
 import pandas as pd
 
 from graphbias.data.benchmarks import load_benchmark
-from graphbias.data.labelled import Coding, read_rows
-from graphbias.data.layout import Layout
-from graphbias.data.published_splits import NO_SPLIT, SIDES, with_sides
-from graphbias.data.targets import Targets
-from graphbias.experiments.recipe import Data, Recipe, Rows
-from graphbias.inference.files import roles_for
-from graphs.support.downloads import file_sha256
+from graphbias.experiments.own_data import ROLES, read_own_data
+from graphbias.experiments.recipe import Recipe, Rows
 from graphs.support.errors import UserError, suggest
 from graphs.support.repeats import linked_groups, split_groups
 
-ROLES = {
-    "stance": (("text", "target", "label"), ("doc_id",)),
-    "text": (("text", "label"), ("doc_id",)),
-    "bias": (("text", "label"), ("doc_id", "target", "type", "cues")),
-}
-"""The required and the optional columns of each task's training files."""
-
-_OPTION = re.compile("--([a-z][a-z-]+)( ?)")
 NOT_STRINGS = {"cues", "spans", "weight", "repeat", "unit"}
 
 
@@ -35,21 +21,24 @@ class Dataset:
 
     Rows with the same ``repeat`` are copies or near copies. Those with the same ``unit`` are
     resampled and split together: the group that folds go by, else a story, an article or a text.
+    ``features`` has, row for row, the extra columns that a user's own estimator gets.
     """
 
     rows: pd.DataFrame
     hashes: dict[str, str]
     credit: list[str]
+    features: pd.DataFrame
 
 
-def load_dataset(recipe: Recipe) -> Dataset:
+def load_dataset(recipe: Recipe, frame: Any = None, with_features: bool = False) -> Dataset:
     data, parts, credit = recipe.data, [], []
     required, _ = ROLES[recipe.task]
     hashes: dict[str, str] = {}
+    features = pd.DataFrame()
     if paths := data.files:
-        rows = _own_rows(paths, recipe)
+        own = read_own_data(recipe, frame, with_features)
+        rows, features, hashes = own.rows, own.features, own.hashes
         parts.append(rows.assign(id=(rows.index + 1).astype(str), corpus="data", weight=1.0))
-        hashes |= {str(path): file_sha256(path) for path in paths}
     for name, weight in (dict.fromkeys(data.benchmark, 1.0) | data.added).items():
         benchmark = load_benchmark(name)
         rows = benchmark.rows.assign(corpus=name, weight=weight)
@@ -70,7 +59,9 @@ def load_dataset(recipe: Recipe) -> Dataset:
     rows["phrase"] = rows["phrase"].where(rows["phrase"] != "", rows["target"])
     if data.targets:
         check_targets(data.targets, rows)
-        rows = rows[rows["target"].isin(data.targets)].reset_index(drop=True)
+        rows = rows[rows["target"].isin(data.targets)]
+    features = features.reindex(rows.index).reset_index(drop=True)  # Added data has none.
+    rows = rows.reset_index(drop=True)
     if rows.empty:
         raise UserError(f"{', '.join(map(str, paths))} has no rows.")
     protocol, by = recipe.protocol, "story"
@@ -78,48 +69,7 @@ def load_dataset(recipe: Recipe) -> Dataset:
         by = str(protocol.by)
     elif "group" in data.columns and "group" not in (protocol.by, *data.test_where):
         by = "group"
-    return Dataset(with_groups(rows, by), hashes, credit)
-
-
-def _own_rows(paths: list[Path], recipe: Recipe) -> pd.DataFrame:
-    """A target or a group that the task doesn't need is read only where the recipe uses it."""
-    data, protocol = recipe.data, recipe.protocol
-    required, optional = ROLES[recipe.task]
-    used = {*data.columns, *data.test_where, protocol.by}
-    if data.targets or protocol.name not in ("folds", "holdout"):
-        used.add("target")
-    more = [role for role in ("target", "group") if role in used - {*required, *optional}]
-    chosen: dict[str, str | None] = {str(role): name for role, name in data.columns.items()}
-    try:
-        coding, layout = _coding(data), _layout(data)
-        wanted = [*optional, *more, "split", "file"]
-        needed, others = roles_for(required, wanted, chosen, coding.targets)
-        rows = read_rows(
-            paths, required=needed, optional=others, chosen=chosen, layout=layout, coding=coding
-        )
-        sides = {str(Path(f).expanduser()): side for side in SIDES for f in getattr(data, side)}
-        return with_sides(rows, sides, by_name=chosen.get("split") != NO_SPLIT)
-    except UserError as error:  # A recipe has keys where the commands have options.
-        raise UserError(_OPTION.sub(_as_key, str(error))) from None
-
-
-def _coding(data: Data) -> Coding:
-    columns = [f"{name}={target}" for name, target in data.label_columns.items()]
-    targets = Targets([] if data.target is None else [data.target], data.target_separator, columns)
-    return Coding({old: str(new) for old, new in data.labels.items()}, data.blank_labels, targets)
-
-
-def _layout(data: Data) -> Layout:
-    given = {field.name: getattr(data, field.name) for field in fields(Layout)}
-    given["sheet"] = None if data.sheet is None else str(data.sheet)
-    return Layout(**given)
-
-
-def _as_key(option: re.Match[str]) -> str:
-    name = option[1].replace("-", "_")
-    if name.endswith("_column"):
-        return f"data.columns.{name.removesuffix('_column')}{'=' * bool(option[2])}"
-    return f"data.{name}{option[2]}" if name in Data.model_fields else option[0]
+    return Dataset(with_groups(rows, by), hashes, credit, features)
 
 
 def with_groups(rows: pd.DataFrame, column: str) -> pd.DataFrame:

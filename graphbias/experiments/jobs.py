@@ -6,8 +6,9 @@ import time
 import traceback
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager, suppress
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
+from typing import Any
 
 import pandas as pd
 
@@ -82,7 +83,9 @@ def work(
             logs = run.folder / "tensorboard" / first.folder.name
             try:
                 with logging_to(logs if tensorboard else None):
-                    _finish(job, rows, label_space, run.manifest["metric"], checkpoints)
+                    _finish_with_fitting_columns(
+                        job, rows, label_space, run.manifest["metric"], checkpoints
+                    )
             except Exception as error:  # A user's estimator may raise anything.
                 failures.append(Failure.of(first, error))
             else:
@@ -91,6 +94,23 @@ def work(
             gc.collect()
             advance(1)
     return failures
+
+
+def _finish_with_fitting_columns(job: Job, *arguments: Any) -> None:
+    """An estimator that unpacks ``X``, or passes it all on, can't take extra columns."""
+    try:
+        _finish(job, *arguments)
+    except Exception as error:
+        if job.entrant.features is None:
+            raise
+        try:
+            _finish(replace(job, entrant=replace(job.entrant, features=None)), *arguments)
+        except Exception:
+            raise error from None
+        progress.note(
+            f"{job.tests[0][0].variant} raised {error!r} with the data's extra columns, so it ran "
+            "without them. data.features=[] leaves them out from the start."
+        )
 
 
 def _finish(
@@ -105,6 +125,7 @@ def _finish(
         predictions = entrant.predict(model, test)
         details = trial_details(model, entrant.inputs(test), predictions, test)
         details |= {"chose": chose} if chose else {}
+        details |= {} if entrant.features is None else {"features": list(entrant.features)}
         seconds, started = time.perf_counter() - started, time.perf_counter()
         details |= {"seconds": seconds, "train_rows": int((~train["dev"]).sum())}
         cell.write(predictions, details)

@@ -22,7 +22,9 @@ def run(
     recipe: str | Path,
     changes: Sequence[str] | Mapping[str, Any] = (),
     *,
+    data: Any = None,
     variants: Mapping[str, Any] | None = None,
+    code: str | Path | None = None,
     out: str | Path | None = None,
 ) -> Any:
     """Run what ``out`` lacks, and write its results and report.
@@ -32,16 +34,20 @@ def run(
     Args:
         recipe: a bundled recipe's name, or the path of a TOML file.
         changes: ``["seeds=[0]", "epochs=3"]``, or the same as nested dicts.
+        data: a DataFrame in place of the recipe's data. It is read as a file would be.
         variants: estimators of your own by name, which join the recipe's on the same splits.
             ``define.NAME`` and the controls apply to them, and ``model`` and ``sweep`` don't.
+        code: a Python file to run, whose classes the recipe may then name as a ``gnn``, a
+            ``layer``, one of ``transforms`` or an ``estimator``.
         out: the run folder. The default is ``runs/<recipe>``.
     """
     if (study := study_of(recipe)) is None:
         from graphbias.experiments import runner
 
-        return runner.run(recipe, changes, variants=variants, out=out)
-    if variants:
-        raise UserError(f"The recipe {recipe} has steps of its own, and takes no variants.")
+        return runner.run(recipe, changes, data=data, variants=variants, code=code, out=out)
+    for name, given in {"variants": variants or None, "data": data, "code": code}.items():
+        if given is not None:
+            raise UserError(f"The recipe {recipe} has steps of its own, and takes no {name}.")
     path = find_recipe(recipe)
     values = merged(read_toml(path), as_changes(changes))
     del values["study"]

@@ -29,9 +29,14 @@ _READ_BY = {
     "repeats": ["folds"],
     "shots": ["k-shot"],
 }
+FRAME = "(DataFrame)"
+"""What stands for the path of data that was given from Python."""
+CODE = "code=FILE"
+"""How errors name that parameter. A front end puts its own spelling in its place."""
+
 _FILE_KEYS = ("path", "train", "dev", "test")
 _OWN_FILE_KEYS = (
-    "labels", "blank_labels", "target", "target_separator", "label_columns",
+    "labels", "blank_labels", "target", "target_separator", "label_columns", "features",
     *(field.name for field in fields(Layout)),
 )  # fmt: skip
 
@@ -56,6 +61,7 @@ class Data(Strict):
     train_rows: Rows = "all"
     test_rows: Rows = "all"
     test_where: dict[str, str] = {}
+    features: Names | None = None
     # As the commands' options of these names, for ``path``.
     labels: dict[str, str | int] = {}
     blank_labels: Literal["refuse", "skip"] = "refuse"
@@ -110,14 +116,23 @@ class Recipe(Strict):
     sweep: Sweep = {}
 
 
-def load_recipe(name: str | Path, changes: Sequence[str] | Mapping[str, Any] = ()) -> Recipe:
+def load_recipe(
+    name: str | Path, changes: Sequence[str] | Mapping[str, Any] = (), has_frame: bool = False
+) -> Recipe:
     """A recipe with ``changes`` laid over it, as ``key=value`` words or as nested dicts.
 
-    A bare model setting, such as ``epochs=3``, stands for ``model.epochs=3``.
+    A bare model setting, such as ``epochs=3``, stands for ``model.epochs=3``. With ``has_frame``, a
+    DataFrame replaces the data as a new ``data.path`` would.
     """
     path = find_recipe(name)
     written = {"name": path.stem} | read_toml(path)
     changes = as_changes(changes)
+    if has_frame:
+        if other := sorted({"benchmark", *_FILE_KEYS} & {*changes.get("data", ())}):
+            raise UserError(f"data is a DataFrame, and data.{other[0]} is set too. Leave one out.")
+        changes = merged(changes, {"data": {"path": FRAME}})
+    if "code" in written | changes:
+        raise UserError(f"A recipe can't ask for code to be run. Give the file with {CODE}.")
     settings = {field.name for kind in SETTINGS.values() for field in fields(kind)}
     bare = {key: changes.pop(key) for key in sorted(settings & changes.keys())}
     data = written.get("data")

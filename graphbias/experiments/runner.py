@@ -4,7 +4,7 @@ import json
 import re
 import shutil
 from collections.abc import Mapping, Sequence
-from dataclasses import asdict
+from dataclasses import asdict, replace
 from importlib import metadata
 from pathlib import Path
 from typing import Any
@@ -15,13 +15,16 @@ from graphbias.data import runs
 from graphbias.data.formats.formulas import as_inert_table
 from graphbias.data.messages import counted, first_few
 from graphbias.data.runs import Run, Trial
+from graphbias.data.values import as_strings
 from graphbias.evaluation.metrics import LabelSpace
 from graphbias.evaluation.scoring import score_predictions
 from graphbias.experiments.dataset import Dataset, load_dataset
+from graphbias.experiments.idle_ablations import note_idle_ablations, refuse_idle_ablation
 from graphbias.experiments.jobs import Failure, Job, warm_up, work
 from graphbias.experiments.protocols import Split, make_splits, note_departures, protocol_for
 from graphbias.experiments.recipe import Recipe, load_recipe
 from graphbias.experiments.trials import Entrant
+from graphbias.experiments.user_code import UserCode
 from graphbias.experiments.variants import resolve_variants, unread_settings
 from graphbias.models.base import GraphEstimator
 from graphbias.models.folders import check_output_folder
@@ -56,13 +59,16 @@ def run(
     recipe: str | Path,
     changes: Sequence[str] | Mapping[str, Any] = (),
     *,
+    data: Any = None,
     variants: Mapping[str, Any] | None = None,
+    code: str | Path | None = None,
     out: str | Path | None = None,
 ) -> Run:
     """Run the cells that ``out`` lacks. `graphbias.experiments.launch.run` has the arguments."""
-    plan = load_recipe(recipe, changes)
-    own = variants or {}
-    resolved = resolve_variants(plan, own)
+    plan = load_recipe(recipe, changes, has_frame=data is not None)
+    user_code = UserCode.load(code)
+    named = user_code.bind(plan)
+    resolved, own = resolve_variants(plan, variants, named), {**named, **(variants or {})}
     entrants = {name: Entrant.of(name, plan.task, one, own) for name, one in resolved.items()}
     if idle := unread_settings(plan, resolved):
         progress.note(f"No variant here reads {', '.join(idle)}: each fixes it or lacks its part.")
@@ -72,12 +78,16 @@ def run(
     _check_folder(folder, plan.name)
     replaced = (runs.MANIFEST, runs.RECIPE, runs.RESULTS, runs.REPORT)
     refuse_overwriting([folder / name for name in replaced], plan.data.files)
-    dataset = load_dataset(plan)
+    dataset = load_dataset(plan, data, any(one.takes_features for one in entrants.values()))
+    for name, entrant in entrants.items():
+        refuse_idle_ablation(name, entrant, dataset.rows)
+        if entrant.takes_features and len(dataset.features.columns):
+            entrants[name] = replace(entrant, features=dataset.features)
     splits, label_space = make_splits(dataset.rows, plan), _scheme(dataset.rows, plan)
     note_departures(dataset.rows, plan)
     plan.protocol = protocol_for(dataset.rows, plan)
     with ranks.joined():
-        manifest, jobs = _lay_out(plan, entrants, dataset, splits, label_space, folder)
+        manifest, jobs = _lay_out(plan, entrants, dataset, splits, label_space, folder, user_code)
         result = Run(folder, manifest)
         pending = [job for job in jobs if job.pending()]
         warm_up(pending, dataset.rows)
@@ -99,7 +109,7 @@ def run(
         if ranks.rank() == 0:
             _write_results(result, label_space)
             write_report(result)
-            _note_idle_ablations(result)
+            note_idle_ablations(result)
         ranks.gathered(None)
     if failures:
         raise CellsFailed(result, failures)
@@ -137,16 +147,21 @@ def _lay_out(
     splits: list[Split],
     label_space: LabelSpace,
     folder: Path,
+    user_code: UserCode,
 ) -> tuple[dict[str, Any], list[Job]]:
     rows, packages = dataset.rows, {name: metadata.version(name) for name in _PACKAGES}
     metric = plan.metric or label_space.headline
-    digests = pd.util.hash_pandas_object(rows.astype(str), index=False)
+    plain_rows = pd.util.hash_pandas_object(rows.astype(str), index=False)
+    extra = {name: as_strings(column) for name, column in dataset.features.items()}
+    whole_rows = pd.util.hash_pandas_object(pd.DataFrame(extra | {0: plain_rows}), index=False)
     source = [packages["graphbias"], source_digest("graphbias.experiments")]
     about, cells = {}, []
     jobs: dict[tuple[Any, ...], Job] = {}
     for name, entrant in entrants.items():
         # Code without a source file gets a random digest, and the ranks must agree on it.
         about[name], identity = ranks.gathered(entrant.provenance())[0]
+        identity = [identity, entrant.variant.has_user_code() and user_code.digest]
+        digests = plain_rows if entrant.features is None else whole_rows
         for corpus in set(entrant.variant.without) - set(rows["corpus"]):
             raise UserError(
                 f"The variant {name} leaves out {corpus}, which isn't in the data. "
@@ -182,22 +197,6 @@ def _lay_out(
         "cells": cells,
     }
     return json.loads(json.dumps(manifest)), list(jobs.values())
-
-
-def _note_idle_ablations(run: Run) -> None:
-    """Data can leave an ablation idle, as one of context is where no row has a neighbour."""
-    cells = {(cell.variant, cell.split, cell.seed): cell for cell in run.cells if cell.finished}
-    for name, about in run.manifest["variants"].items():
-        pairs = [
-            (cell, base)
-            for (variant, split, seed), cell in cells.items()
-            if variant == name and (base := cells.get((about["control_of"], split, seed)))
-        ]
-        if pairs and all(cell.predictions().equals(base.predictions()) for cell, base in pairs):
-            progress.note(
-                f"{name} predicts exactly as {about['control_of']} does. On this data it takes "
-                "away nothing that was in use, so their difference is no evidence."
-            )
 
 
 def _resolved(plan: Recipe, entrants: dict[str, Entrant]) -> dict[str, Any]:

@@ -23,6 +23,7 @@ from graphbias.experiments.baselines import (
     make_baseline,
     words_of,
 )
+from graphbias.experiments.own_data import INPUTS
 from graphbias.experiments.protocols import repeats
 from graphbias.experiments.variants import Variant
 from graphbias.models.base import GraphEstimator
@@ -35,18 +36,21 @@ from graphbias.nn.heads import TYPES
 from graphs.support.errors import UserError, suggest
 from graphs.support.privacy import redact
 
-_INPUTS = {"stance": ["text", "target"], "text": ["text"], "bias": ["text", "doc_id", "target"]}
 _SWEEP_SHARE = 0.2
 _ERRORS_KEPT, _TARGETS_KEPT, _WORDS_KEPT, _CHARACTERS_KEPT = 10, 8, 15, 500
 
 
 @dataclass(frozen=True)
 class Entrant:
-    """A variant with its estimator, which is ours, a baseline or the user's own."""
+    """A variant with its estimator, which is ours, a baseline or the user's own.
+
+    ``features`` has the extra columns that it gets, if any, under the index of the dataset's rows.
+    """
 
     task: str
     variant: Variant
     estimator: Any
+    features: pd.DataFrame | None = None
 
     @classmethod
     def of(cls, name: str, task: str, variant: Variant, own: Mapping[str, Any]) -> "Entrant":
@@ -68,11 +72,16 @@ class Entrant:
             from graphbias.experiments.word_vectors import vectors_file
 
             estimator.set_params(vectors=str(vectors_file(variant.vectors_of, variant.corrected)))
-        if isinstance(estimator, GraphEstimator) and set(estimator.required) - set(_INPUTS[task]):
+        if isinstance(estimator, GraphEstimator) and set(estimator.required) - set(INPUTS[task]):
             raise UserError(f"The variant {name} needs a target, and the task {task} has none.")
         if variant.unlabeled and not has_fit_parameter(estimator, "unlabeled"):
             raise UserError(f"The variant {name} asks for unlabelled text, but its fit takes none.")
         return cls(task, variant, estimator)
+
+    @property
+    def takes_features(self) -> bool:
+        ours = type(self.estimator).__module__.startswith("graphbias.")
+        return self.variant.own is not None and not ours
 
     def models(self) -> list[Any]:
         """A new estimator for each combination of the sweep's values."""
@@ -82,7 +91,11 @@ class Entrant:
         """What the manifest says of it, and all that its results depend on."""
         about: dict[str, Any] = {"transductive": self.variant.unlabeled}
         about["control_of"] = self.variant.control_of
-        shaping = self.variant.model_dump(exclude={"settings", "seeds", "control_of"})
+        shaping = self.variant.model_dump(exclude={"settings", "seeds", "control_of", "sweep"})
+        shaping["sweep"] = plain(self.variant.sweep)
+        if self.features is not None:
+            about["features"] = list(self.features)
+            shaping["features"] = [[name, str(kind)] for name, kind in self.features.dtypes.items()]
         models = self.models()
         if self.variant.baseline == "zero-shot":
             models = [estimator_class(self.task)(**self.estimator.encoder_settings())]
@@ -106,7 +119,8 @@ class Entrant:
         """The only columns that an estimator is ever shown."""
         hidden = self.variant.hide_target and not isinstance(self.estimator, HiddenTarget)
         target = HIDDEN if hidden else rows["phrase"]
-        return rows.assign(target=target)[_INPUTS[self.task]].reset_index(drop=True)
+        X = rows.assign(target=target)[INPUTS[self.task]]
+        return (X if self.features is None else X.join(self.features)).reset_index(drop=True)
 
     def fit(
         self,
@@ -176,7 +190,7 @@ class Entrant:
         model.set_params(**dict.fromkeys(seeds, seed))
         if not has_fit_parameter(model, "dev"):
             train = train[~train["dev"]]  # So every variant is trained on the same rows.
-        train = train.reset_index(drop=True)
+        X, train = self.inputs(train), train.reset_index(drop=True)
         added = (train["weight"] < 1).to_numpy()
         offered = {
             "dev": train["dev"].to_numpy() if train["dev"].any() else None,
@@ -189,7 +203,7 @@ class Entrant:
             "checkpoints": checkpoints,
         }
         taken = {k: v for k, v in offered.items() if v is not None and has_fit_parameter(model, k)}
-        return model.fit(self.inputs(train), train["label"], **taken)
+        return model.fit(X, train["label"], **taken)
 
 
 def _sweep_split(train: pd.DataFrame, seed: int) -> tuple[pd.DataFrame, pd.DataFrame]:

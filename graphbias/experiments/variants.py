@@ -8,7 +8,7 @@ from typing import Any, Literal
 from pydantic import Field, ValidationError
 
 from graphbias.experiments.effects import unread
-from graphbias.experiments.recipe import Recipe, Seeds, Strict, Sweep
+from graphbias.experiments.recipe import CODE, Recipe, Seeds, Strict, Sweep
 from graphbias.models.settings import REFUSED_IF_IDLE, SETTINGS, VECTORS, check_settings
 from graphs.support.errors import UserError, suggest
 
@@ -90,19 +90,28 @@ class Variant(Strict):
     own: str | None = Field(None, exclude=True)  # The name of an estimator given from Python.
     settings: dict[str, Any] = Field(default_factory=dict)
 
+    def has_user_code(self) -> bool:
+        """Whether its estimator, or a part of it, is the user's own."""
+        values = [v for one in self.candidates() for v in (self.settings | one).values()]
+        parts = (part for v in values for part in (v if isinstance(v, list) else [v]))
+        return self.own is not None or (not self.baseline and any(map(callable, parts)))
+
     def candidates(self) -> list[dict[str, Any]]:
         """Each combination of the sweep's values."""
         combinations = product(*self.sweep.values())
         return [dict(zip(self.sweep, values, strict=True)) for values in combinations]
 
 
-def resolve_variants(recipe: Recipe, own: Mapping[str, Any] | None = None) -> dict[str, Variant]:
+def resolve_variants(
+    recipe: Recipe, own: Mapping[str, Any] | None = None, named: Mapping[str, Any] | None = None
+) -> dict[str, Variant]:
     """Every variant of the recipe and of ``own``, or one error that lists what is wrong with them.
 
     ``own`` holds the user's estimators, which ``define`` and the controls treat like our models.
+    So does ``named``, whose estimators run only if the recipe lists them.
     """
-    own = own or {}
-    variants, problems, wanted = {}, [], [*recipe.variants, *own]
+    variants, problems, wanted = {}, [], [*recipe.variants, *(own or ())]
+    own = {**(named or {}), **(own or {})}
     for name in dict.fromkeys([*wanted, *recipe.define]):
         try:
             variant = _checked(name, recipe, _definition(name, recipe, own, ()))
@@ -170,7 +179,8 @@ def _definition(
     valid += [
         f"{model}-{control}" for model, control in product(models, ABLATIONS) if model in name
     ]
-    raise UserError(f"There is no variant named {name}. {suggest(name, valid)}")
+    hint = f"\nIf it is a class of yours, give its file with {CODE}." * name[:1].isupper()
+    raise UserError(f"There is no variant named {name}. {suggest(name, valid)}{hint}")
 
 
 def _check_ablation(
