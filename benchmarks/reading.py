@@ -19,7 +19,7 @@ ROWS, LABELLED, _PARTS = 2_000_000, 1_500, 20
 def big_file(folder: Path, rows: int = ROWS) -> Path:
     """Posts of about 150 characters, some with quotes, accents or line breaks. Few have labels."""
     path, random, size = folder / "big.csv", np.random.default_rng(0), rows // _PARTS
-    sample = pd.read_csv(str(resources.files("graphbias.data") / "quickstart.csv"))
+    sample = pd.read_csv(str(resources.files("graphbias.data.benchmarks") / "quickstart.csv"))
     texts = sample["text"].astype(str)
     joints = pd.Series([" "] * 17 + ["\n", ' "Really?" ', " Café 🙂 "])
     days = pd.Series(pd.date_range("2022-01-01", "2024-12-31").strftime("%Y-%m-%d"))

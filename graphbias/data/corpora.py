@@ -1,25 +1,15 @@
 """Unlabelled text for continued pretraining: a public corpus by name, or the user's files."""
 
-import re
 from dataclasses import dataclass
 from pathlib import Path
 
+from graphbias.data.benchmarks.convote import CORPORA, CREDIT, load_speeches
 from graphbias.data.benchmarks.sources import Sources
 from graphbias.data.formats.articles import is_articles, read_articles
 from graphbias.data.labelled import read_rows
 from graphbias.data.limits import Kept
 from graphs.support.cache import fingerprint
 from graphs.support.errors import UserError
-
-CORPORA = {
-    "convote-democrats": "convote/dem.convote.txt",
-    "convote-republicans": "convote/repub.convote.txt",
-}
-_CONVOTE = (
-    "Convote (Thomas et al.): US congressional speeches, in a third party's copy. "
-    "Terms: none stated."
-)
-_SPACE_BEFORE_MARK = re.compile(r" (?=[,.;:?!)%]|n't\b|'(?:s|re|ve|ll|d|m)\b)|(?<=[($]) ")
 
 
 @dataclass(frozen=True)
@@ -32,11 +22,8 @@ class Corpus:
 def load_corpus(source: str | Path, text_column: str | None = None) -> Corpus:
     """One of `CORPORA`, a table with a text column, a .txt or .md file, or a folder of them."""
     if source in CORPORA:
-        sources = Sources(_CONVOTE)
-        text = sources.file(CORPORA[str(source)]).read_text(encoding="utf-8")
-        # It is tokenised. Left so, the spacing would be most of what a model learns from it.
-        text = _SPACE_BEFORE_MARK.sub("", " ".join(text.split()))
-        return Corpus([text], sources.hashes, _CONVOTE)
+        sources = Sources(CREDIT)
+        return Corpus([load_speeches(str(source), sources)], sources.hashes, CREDIT)
     path = Path(source)
     if not path.exists():
         raise UserError(

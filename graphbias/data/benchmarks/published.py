@@ -5,6 +5,8 @@ from typing import Any
 
 import pandas as pd
 
+BIAS_LABELS = {"0": "neutral", "1": "biased", "NOT BIASED": "neutral", "BIASED": "biased"}
+
 
 def read_strings(path: Path, **layout: Any) -> pd.DataFrame:
     """Every cell as the string that the file holds. ``layout`` goes to `pandas.read_csv`."""

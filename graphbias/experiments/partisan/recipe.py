@@ -6,7 +6,7 @@ from typing import Annotated, Any, Literal
 
 from pydantic import BeforeValidator, Field
 
-from graphbias.data.corpora import CORPORA
+from graphbias.data.benchmarks.convote import CORPORA
 from graphbias.experiments.recipe import Names, Rows, Seeds, Strict, validated
 from graphbias.models.settings import Count, Natural, Positive, TextSettings, Weight, check_settings
 from graphs.support.errors import UserError, suggest

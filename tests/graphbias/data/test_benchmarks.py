@@ -22,6 +22,7 @@ EXPECTED = {
     "anno_lexical": (BIAS, {"train": 33_831, "dev": 7249, "test": 7250}),
     "basil": (BIAS, {"": 7984}),
     "ukraine": (BIAS, {"": 2057}),
+    "hyperpartisan": ({"hyperpartisan", "mainstream"}, {"": 645}),
     "edos": ({"sexist", "not sexist"}, {"train": 14000, "dev": 2000, "test": 4000}),
     "hatexplain": ({"hateful", "offensive", "normal"}, {"": 20_109}),
     "hatecheck": ({"hateful", "non-hateful"}, {"test": 3728}),
@@ -36,6 +37,10 @@ def load(public_data):
 
 def counts(column):
     return column.value_counts().to_dict()
+
+
+def test_each_module_with_a_loader_is_a_benchmark():
+    assert sorted(BENCHMARKS) == sorted(EXPECTED)
 
 
 @pytest.mark.parametrize("name", BENCHMARKS)
@@ -116,6 +121,12 @@ def test_basil_spans_cover_the_annotated_words(load, public_data):
 def test_ukraine_counts_framing_as_bias(load):
     sizes = load("ukraine").rows.groupby(["label", "type"]).size().to_dict()
     assert sizes == {("biased", ""): 325, ("biased", "FR"): 165, ("neutral", ""): 1567}
+
+
+def test_hyperpartisan_has_whole_articles(load):
+    rows = load("hyperpartisan").rows
+    assert counts(rows["label"]) == {"hyperpartisan": 238, "mainstream": 407}
+    assert rows["text"].str.contains("\n\n").any() and not rows["text"].str.contains("<SEP>").any()
 
 
 def test_hate_sets_name_their_groups_alike(load):
