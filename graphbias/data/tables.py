@@ -1,16 +1,12 @@
 """The one reader of users' tables."""
 
 from collections.abc import Iterable, Iterator
-from itertools import islice
 from pathlib import Path
 
 import pandas as pd
-import pyarrow as pa
 
-from graphbias.data.formats.blocks import Irregular, read_blocks
 from graphbias.data.formats.delimited import read_delimited
-from graphbias.data.formats.formulas import restore_formulas
-from graphbias.data.formats.grid import Cells, Table
+from graphbias.data.formats.grid import drop_non_records, to_frames
 from graphbias.data.formats.json_records import read_json
 from graphbias.data.layout import AS_FOUND, HEADER_FIELDS, TEXT_FIELDS, Layout
 from graphbias.data.limits import Kept
@@ -23,7 +19,7 @@ __all__ = ["ROWS_AT_ONCE", "as_text", "read_chunks", "read_table"]
 ROWS_AT_ONCE = 65_536
 """A size of chunk for work on whole columns, at which a chunk's overhead no longer counts."""
 # Rows may be whole articles, so a chunk can end early.
-_MOST_BYTES, _MOST_RECORDS = 1 << 26, 8192
+_MOST_BYTES = 1 << 26
 
 
 def read_chunks(
@@ -62,15 +58,16 @@ def _chunks(path: Path, rows: int, layout: Layout) -> Iterator[pd.DataFrame]:
     match path.suffix.lower():
         case ".csv" | ".tsv" | ".tab" | ".txt":
             layout.note_unused(path, TEXT_FIELDS)
-            return map(restore_formulas, _delimited(path, rows, layout))
+            return _cut(read_delimited(path, layout), rows)
         case ".jsonl" | ".ndjson" | ".json":
             layout.note_unused(path, ["encoding"])
-            return _batched(read_json(path, layout.encoding), rows, object)
+            return to_frames(read_json(path, layout.encoding), object, rows)
         case ".xlsx" | ".xlsm":
             from graphbias.data.formats.xlsx import read_xlsx  # openpyxl is slow to import.
 
             layout.note_unused(path, [*HEADER_FIELDS, "sheet"])
-            return _batched(read_xlsx(path, layout), rows, object)
+            table = read_xlsx(path, layout)
+            return _cut(drop_non_records(to_frames(table, object, rows), table.header, path), rows)
         case ".parquet":
             from graphbias.data.formats.parquet import read_parquet
 
@@ -82,33 +79,11 @@ def _chunks(path: Path, rows: int, layout: Layout) -> Iterator[pd.DataFrame]:
     )
 
 
-def _delimited(path: Path, rows: int, layout: Layout) -> Iterator[pd.DataFrame]:
-    table, dialect = read_delimited(path, layout)
-    done = 0
-    try:
-        for part in _resized(read_blocks(path, table, dialect), rows):
-            yield part.to_pandas(use_threads=False)
-            done += len(part)
-    except Irregular:
-        yield from _batched(table, rows, str, done)
-    else:
-        if not done:
-            yield pd.DataFrame([], columns=table.names, dtype=str)
-
-
-def _resized(blocks: Iterable[pa.Table], rows: int) -> Iterator[pa.Table]:
-    held = None
-    for block in blocks:
-        held = block if held is None else pa.concat_tables([held, block])
-        while len(held) >= rows or (len(held) and held.nbytes > _MOST_BYTES):
-            yield held.slice(0, rows)
-            held = held.slice(rows)
-    if held:
-        yield held
-
-
-def _batched(table: Table, rows: int, dtype: type, done: int = 0) -> Iterator[pd.DataFrame]:
-    records: Iterator[Cells] = islice(table.records, done, None)
-    while (batch := list(islice(records, min(rows, _MOST_RECORDS)))) or not done:
-        yield pd.DataFrame(batch, columns=table.names, dtype=dtype)
-        done += rows
+def _cut(frames: Iterable[pd.DataFrame], rows: int) -> Iterator[pd.DataFrame]:
+    """Chunks of up to ``rows`` rows, or the last frame if all are empty."""
+    total = 0
+    for frame in frames:
+        yield from (frame.iloc[start : start + rows] for start in range(0, len(frame), rows))
+        total += len(frame)
+    if not total:
+        yield frame

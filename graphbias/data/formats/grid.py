@@ -1,33 +1,36 @@
 """From rows of cells, as in a CSV file or a worksheet, to a header and its records."""
 
 from collections import Counter
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from itertools import chain, dropwhile, islice
 from pathlib import Path
 from typing import Any, NamedTuple
+
+import numpy as np
+import pandas as pd
 
 from graphbias.data.columns import NO_HEADER_HINT, free_name, role_of
 from graphbias.data.layout import AS_FOUND, Layout
 from graphbias.data.limits import check_columns
 from graphbias.data.messages import counted
-from graphbias.data.values import spell
+from graphbias.data.values import as_strings, as_text, is_blank, spell
 from graphs.support import progress
 from graphs.support.errors import UserError
 
 Cells = list[Any]
 
 HEAD_ROWS = 100
-_MOST_TITLE_ROWS = 10
+_MOST_TITLE_ROWS, _RECORDS_AT_ONCE = 10, 8192
 _NO_HEADER = f"\n{NO_HEADER_HINT}"
 
 
 class Table(NamedTuple):
-    """``header`` is the header's row as it stands, and ``first_line`` is where the rest begins."""
+    """``header`` is the header's row as it stands, and the records begin on ``first_line``."""
 
     names: list[str]
     records: Iterator[Cells]
     header: Cells | None = None
-    first_line: int = 1
+    first_line: int | None = None
 
 
 def find_header(head: Sequence[Cells]) -> int | None:
@@ -80,6 +83,7 @@ def to_table(
             "If it is elsewhere, add --header-row N."
         )
     body = head[start + (not layout.headless) :]
+    body = body or list(islice(rows, 1))
     # Spreadsheets pad rows with empty cells. A column with no name counts when it holds something.
     used = max((_extent(row) for _, row in body), default=0)
     width = max(_extent(header), used if delimiter is None else min(used, len(header)))
@@ -91,8 +95,8 @@ def to_table(
     width, repeated = max(width, len(given)), None if layout.headless else header
     check_columns(width, path)
     names = _names([*(given or repeated or []), *[None] * width][:width], path, line)
-    records = _records(chain(body, rows), repeated, width, path, delimiter)
-    return Table(names, records, repeated, body[0][0] if body else line + 1)
+    records = fit_rows(chain(body, rows), width, path, delimiter)
+    return Table(names, records, repeated, body[0][0] if body else None)
 
 
 def header_place(head: Sequence[Cells], layout: Layout) -> int | None:
@@ -117,41 +121,55 @@ def _names(header: Cells, path: Path, line: int) -> list[str]:
     return [name or free_name(f"column_{at}", names) for at, name in enumerate(names, start=1)]
 
 
-def _records(
-    rows: Iterator[tuple[int, Cells]],
-    header: Cells | None,
-    width: int,
-    path: Path,
-    delimiter: str | None,
+def fit_rows(
+    rows: Iterable[tuple[int, Cells]], width: int, path: Path, delimiter: str | None
 ) -> Iterator[Cells]:
-    empty = None if delimiter is None else ""
-    blanks = headers = 0
+    """Numbered rows with ``width`` cells each. Only blanks are cut off, and gaps are ``None``."""
     for line, row in rows:
-        if width == 1:
-            # Here a blank row is an empty text, unless nothing follows it.
-            if not row:
-                blanks += 1
-                continue
-            yield from ([empty] for _ in range(blanks))
-            blanks = 0
-        elif row == header:  # as when files are joined end to end
-            headers += 1
-            continue
-        elif not (row and isinstance(row[0], str) and row[0].strip()) and not _filled(row):
-            blanks += 1
-            continue
         if len(row) != width:
-            if _filled(row[width:]) or (len(row) < width and delimiter is not None):
+            if _filled(row[width:]) or (len(row) < width and delimiter and _filled(row)):
                 raise _ragged(path, line, len(row), width, delimiter)
-            row = [*row, *[empty] * width][:width]
+            row = [*row, *[None] * width][:width]
         yield row
-    note_skipped(path, blanks, headers)
 
 
-def note_skipped(path: Path, blanks: int, headers: int) -> None:
+def to_frames(table: Table, dtype: Any, rows: int = _RECORDS_AT_ONCE) -> Iterator[pd.DataFrame]:
+    """The records in at least one frame, of up to ``rows`` rows each."""
+    batches = iter(lambda: list(islice(table.records, min(rows, _RECORDS_AT_ONCE))), [])
+    for batch in chain([next(batches, [])], batches):
+        yield pd.DataFrame(batch, columns=table.names, dtype=dtype)
+
+
+def drop_non_records(
+    frames: Iterable[pd.DataFrame], header: Cells | None, path: Path
+) -> Iterator[pd.DataFrame]:
+    """Leave out blank rows, and the header's repeats in files that were joined, with a note."""
+    blanks = headers = 0
+    held, names = None, dict(enumerate(as_text(pd.Series(header, dtype=object))))
+    for frame in frames:
+        if frame.shape[1] == 1:  # Here a gap is an empty text, unless nothing follows it.
+            frame = pd.concat([held, frame])
+            end = np.flatnonzero(frame.iloc[:, 0].notna()).max(initial=-1) + 1
+            held, blanks = frame.iloc[end:], len(frame) - end
+            yield frame.iloc[:end]
+            continue
+        blank = _rows_where(frame, lambda cells, _: is_blank(cells))
+        repeated = _rows_where(frame, lambda cells, at: cells == names.get(at, "")) & ~blank
+        blanks, headers = blanks + blank.sum(), headers + repeated.sum()
+        yield frame[~(blank | repeated)] if (blank | repeated).any() else frame
     for number, kind in ((blanks, "blank row"), (headers, "repeated header")):
         if number:
             progress.note(f"{path}: skipped {counted(number, kind)}.")
+
+
+def _rows_where(frame: pd.DataFrame, test: Callable[..., Any]) -> np.ndarray:
+    """Which rows pass ``test(cells, column number)`` in every column."""
+    passed = np.ones(len(frame), dtype=bool)
+    for at in range(frame.shape[1]):
+        if not passed.any():
+            break
+        passed &= np.asarray(test(as_strings(frame.iloc[:, at]), at), dtype=bool)
+    return passed
 
 
 def _ragged(path: Path, line: int, cells: int, width: int, delimiter: str | None) -> UserError:

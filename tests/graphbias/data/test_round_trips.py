@@ -1,4 +1,4 @@
-"""Random tables come back as they were written, and both readers of CSV agree on any bytes."""
+"""Random tables come back as they were written, and Arrow agrees with the csv module."""
 
 import csv
 import random
@@ -6,7 +6,7 @@ import random
 import pandas as pd
 import pytest
 
-from graphbias.data.formats import blocks
+from graphbias.data.formats import delimited
 from graphbias.data.layout import Layout
 from graphbias.data.tables import as_text, read_chunks, read_table
 from graphbias.data.writing import table_writer
@@ -38,9 +38,9 @@ def test_a_table_comes_back_from_each_format(tmp_path, suffix):
         assert cells(read_table(path)) == cells(table), seed
 
 
-@pytest.mark.parametrize("block", [128, blocks.BLOCK_BYTES])
+@pytest.mark.parametrize("block", [128, delimited.BLOCK_BYTES])
 def test_a_table_comes_back_from_each_dialect(tmp_path, monkeypatch, block):
-    monkeypatch.setattr(blocks, "BLOCK_BYTES", block)
+    monkeypatch.setattr(delimited, "BLOCK_BYTES", block)
     for seed in range(100):
         chance = random.Random(seed)
         encoding = chance.choice(["utf-8", "utf-8-sig", "utf-16", "cp1252"])
@@ -64,17 +64,20 @@ def test_a_table_comes_back_from_each_dialect(tmp_path, monkeypatch, block):
         assert cells(read_table(path)) == cells(table), seed
 
 
-def test_the_quick_reader_changes_no_row_note_or_error(tmp_path, monkeypatch, notes):
-    def outcome(path, block, layout):
-        monkeypatch.setattr(blocks, "BLOCK_BYTES", block)
+def test_neither_arrow_nor_the_size_of_a_block_changes_a_row_note_or_error(
+    tmp_path, monkeypatch, notes
+):
+    def outcome(path, block, is_regular, layout):
+        monkeypatch.setattr(delimited, "BLOCK_BYTES", block)
+        monkeypatch.setattr(delimited, "_is_regular", is_regular)
         notes.clear()
         try:
             return cells(pd.concat(read_chunks(path, 4, layout=layout))), list(notes)
         except UserError as error:
             return str(error)
 
-    parse, parsed = blocks._parse, []
-    monkeypatch.setattr(blocks, "_parse", lambda *a, **k: parsed.append(1) or parse(*a, **k))
+    parse, parsed, is_regular = delimited._parse, [], delimited._is_regular
+    monkeypatch.setattr(delimited, "_parse", lambda *a, **k: parsed.append(1) or parse(*a, **k))
     monkeypatch.setattr(
         "graphbias.data.formats.grid.HEAD_ROWS", 2
     )  # Or it would meet every fault first.
@@ -88,5 +91,15 @@ def test_the_quick_reader_changes_no_row_note_or_error(tmp_path, monkeypatch, no
             text = text[:at] + chance.choice(['"', "", "\n", "\r", ",", " ", "\0"]) + text[at + 1 :]
         (path := tmp_path / f"{seed}.csv").write_bytes(text.encode())
         layout = Layout(separator=mark, quotes="none" if seed % 11 == 0 else None)
-        assert outcome(path, 64, layout) == outcome(path, 1 << 20, layout), seed
+        by_rows = outcome(path, 1 << 20, lambda *_: False, layout)
+        assert outcome(path, 64, is_regular, layout) == by_rows, seed
     assert len(parsed) > 500
+
+
+def test_a_stray_quote_mark_slows_only_the_blocks_near_it(save, monkeypatch):
+    monkeypatch.setattr(delimited, "BLOCK_BYTES", 64)
+    parse, parsed = delimited._parse, []
+    monkeypatch.setattr(delimited, "_parse", lambda *a: parsed.append(parse(*a)) or parsed[-1])
+    table = read_table(save("a.csv", 'text,n\n5" disk,0\n' + '"a\nb",1\n' * 200))
+    assert table["text"].tolist() == ['5" disk', *["a\nb"] * 200]
+    assert sum(map(len, parsed)) > 180

@@ -10,7 +10,7 @@ import pytest
 from openpyxl import Workbook
 
 from graphbias.data.checking import check_files
-from graphbias.data.formats import blocks
+from graphbias.data.formats import delimited
 from graphbias.data.labelled import Coding, read_rows
 from graphbias.data.tables import read_table
 from graphbias.data.writing import table_writer
@@ -43,9 +43,9 @@ def test_only_cells_that_would_run_are_escaped(tmp_path, suffix, mark):
     assert read_table(path).to_dict("list") == table.to_dict("list")
 
 
-@pytest.mark.parametrize("block", [256, blocks.BLOCK_BYTES])
+@pytest.mark.parametrize("block", [256, delimited.BLOCK_BYTES])
 def test_apostrophes_of_the_users_own_come_back(tmp_path, monkeypatch, block):
-    monkeypatch.setattr(blocks, "BLOCK_BYTES", block)
+    monkeypatch.setattr(delimited, "BLOCK_BYTES", block)
     draw, pieces = random.Random(0), [*"''=+-@ |!", "f(", "a"]
     texts = ["".join(draw.choices(pieces, k=draw.randint(1, 5))) for _ in range(2000)]
     path = write(tmp_path / "a.csv", pd.DataFrame({"id": "1", "text": texts}))

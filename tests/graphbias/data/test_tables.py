@@ -87,6 +87,8 @@ def test_what_is_left_out_or_assumed_is_said(save, notes, form, said):
         ("a.csv", "x;y\n1,5;a\n2,5;b\n", {"x": ["1,5", "2,5"], "y": ["a", "b"]}),
         ("a.csv", "x,y\ntext,label\n", {"x": ["text"], "y": ["label"]}),
         ("a.csv", "text,label\n", {"text": [], "label": []}),
+        ("a.csv", '"my\ntext",label\n', {"my\ntext": [], "label": []}),
+        ("a.csv", "\n" * 99 + "text\na\n", {"text": ["a"]}),
         ("a.csv", "text;label\n", {"text": [], "label": []}),
         ("a.csv", "x,y\na,like;post;\nb,c;d;\n", {"x": ["a", "b"], "y": ["like;post;", "c;d;"]}),
         (
@@ -117,6 +119,9 @@ def test_rows_and_values_are_the_files(save, name, content, expected):
         ("a.csv", "text,n\na,1\n".encode("utf-16-le"), "Save it as UTF-8"),
         ("a.csv", b"text\n\x81\x8d\n", "Save it as UTF-8"),
         ("a.csv", "text\né\n".encode() + b"a\n" * 50_000 + b"\xe9\n", "Save it as UTF-8"),
+        ("a.csv", b"text\n\xe9\n" + b"a\n" * 50_000 + b"\x81\n", "Save it as UTF-8"),
+        ("a.csv", "text,n\n" + "a,1\n" * 200 + '"b" c,2\n', "line 202: a cell opens"),
+        ("a.csv", "text,n\r" + '"a\rb",1\r' * 200 + "c\r", "line 402: the row has 1 cell "),
         ("a.csv", "\n \n", "is empty"),
         ("a.xlsx", "", "is empty"),
         ("a.json", "[]", "is empty"),
@@ -171,7 +176,7 @@ def test_chunks_have_running_row_numbers_and_every_key(save):
     ("name", "header", "row"), [("a.csv", "text,n\n", "{},1\n"), ("a.jsonl", "", '{{"a":"{}"}}\n')]
 )
 def test_memory_is_far_below_the_size_of_the_file(save, monkeypatch, name, header, row):
-    monkeypatch.setattr("graphbias.data.formats.blocks.BLOCK_BYTES", 1 << 16)
+    monkeypatch.setattr("graphbias.data.formats.delimited.BLOCK_BYTES", 1 << 16)
     path = save(name, header + row.format("word " * 400) * 5_000)
     tracemalloc.start()
     count = sum(len(chunk) for chunk in read_chunks(path, rows=50))
