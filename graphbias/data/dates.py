@@ -2,11 +2,12 @@
 
 import calendar
 import re
-from datetime import date
+from collections.abc import Iterable
 from zoneinfo import ZoneInfo
 
-import numpy as np
 import pandas as pd
+import pyarrow as pa
+import pyarrow.compute as pc
 
 from graphs.support.errors import UserError, suggest
 
@@ -18,15 +19,11 @@ _CLOCK = (
     r"(?i)(?:T|,? +(?:at +)?)(?P<hour>\d\d?):(?P<minute>\d\d)(?::\d\d(?:[.,]\d+)?)? ?"
     r"(?P<half>[AP]M)? ?(?P<zone>Z\b|[A-Z]{1,3}T\b|UTC)? ?(?P<offset>[+-]\d\d:?(?:\d\d)?)?"
 )
-_YEAR_FIRST = re.compile(r"(\d{4})([-/.])(\d\d?)\2(\d\d?)")
-_YEAR_LAST = re.compile(r"(\d\d?)([-/.]) ?(\d\d?)\2 ?(\d{4}|\d\d)")
+_THREE_NUMBERS = re.compile(r"([0-9]+)([-/.]) ?([0-9]+)\2 ?([0-9]+)")
 _YEAR_AND_MONTH = re.compile(r"((?:19|20)\d\d)[-/](\d\d)")
-_MONTH_NAMES = "january february march april may june july august september october november"
-_MONTHS = {
-    spelling: number
-    for number, name in enumerate([*_MONTH_NAMES.split(), "december"], start=1)
-    for spelling in (name, name[:3], name[:4])
-}
+_MONTHS = {name[:end].lower(): name[:3] for name in calendar.month_name[1:] for end in (3, 4, None)}
+# Formats for what `_plain` gives. Left to guess, pandas and dateutil take "May" for a date.
+_UNAMBIGUOUS = ("%Y/%m/%d", "%b %d %Y", "%b %d %y", "%b %Y %d", "%b %Y")
 _WEEKDAY = re.compile(r"^(mon|tue|wed|thu|fri|sat|sun)[a-z]*\W+")
 _NAMED_AS_DATE = re.compile(
     r"(^|[\W_])(date|datetime|datum|timestamp|created|published|posted)([\W_]?(at|on|utc|ms))?$"
@@ -48,13 +45,11 @@ def read_days(
         if tried.empty or _by_form(tried, str(form), zone).notna().mean() <= 0.5:
             return None
         return _by_form(values, str(form), zone)
-    if sum(_readings(text) != (None, None) for text in _without_clock(tried)) <= len(tried) / 2:
+    if _parse(_without_clock(tried)).notna().any(axis=1).sum() <= len(tried) / 2:
         return None
     codes, texts = pd.factorize(_without_clock(values))
-    readings = [_readings(text) for text in texts]
-    side = FORMATS.index(form) if form else _settled_order(list(texts), readings, name)
-    days = np.array([pair[side] for pair in readings], dtype="datetime64[D]")
-    found = pd.Series(days[codes].astype("datetime64[s]"), index=values.index)
+    days = _parse(texts)
+    found = days[form or _settled_order(days, name)].take(codes).set_axis(values.index)
     return _moved(found, values, zone) if zone else found
 
 
@@ -88,54 +83,51 @@ def period_names(days: pd.Series, period: str) -> pd.Categorical:
 
 
 def _without_clock(values: pd.Series) -> pd.Series:
-    """Two million times leave a few thousand days, which are few enough to read one by one."""
+    """Two million times leave a few thousand days, which are few enough to try each format on."""
     return values.str.replace(re.sub(r"\?P<\w+>", "?:", _CLOCK), " ", regex=True)
 
 
-def _readings(text: str) -> tuple[date | None, date | None]:
-    """The day that a text names if days come first, and if months do."""
-    text = _WEEKDAY.sub("", text.strip().lower())
-    if found := _YEAR_LAST.fullmatch(text):
-        return _day(found[4], found[3], found[1]), _day(found[4], found[1], found[3])
-    day = None
-    if found := _YEAR_FIRST.fullmatch(text):
-        day = _day(found[1], found[3], found[4])
-    elif found := _YEAR_AND_MONTH.fullmatch(text):
-        day = _day(found[1], found[2], "1")
-    else:
-        words = re.findall(r"[^\W\d_]+", re.sub(r"(?<=\d)(st|nd|rd|th)\b( of)?", "", text))
-        numbers = re.findall("[0-9]+", text)
-        if len(words) == 1 and words[0] in _MONTHS and len(numbers) in (1, 2):
-            first, last = numbers if len(numbers) == 2 else ("1", numbers[0])
-            year, number = (first, last) if len(first) == 4 else (last, first)
-            if len(year) == 4 or len(year) == len(numbers) == 2:
-                day = _day(year, str(_MONTHS[words[0]]), number)
-    return day, day
+def _parse(texts: Iterable[str]) -> pd.DataFrame:
+    """Each text's day in two columns, ``day-first`` and ``month-first``, indexed by the text."""
+    index = [text.strip() for text in texts]
+    plain = pd.Series(map(_plain, index), dtype=object)
+
+    def fill(days: pd.Series, *formats: str) -> pd.Series:
+        for form in formats:
+            if days.hasnans:
+                found = pd.to_datetime(plain[days.isna()], format=form, errors="coerce")
+                days = days.fillna(found[found.dt.year.between(1000, 2999)].dt.as_unit("s"))
+        return days
+
+    days = fill(pd.Series(pd.NaT, plain.index, "datetime64[s]"), *_UNAMBIGUOUS)
+    orders = {"day-first": "%d/%m/", "month-first": "%m/%d/"}
+    both = {order: fill(days, f"{start}%Y", f"{start}%y") for order, start in orders.items()}
+    return pd.DataFrame(both).set_axis(index)
 
 
-def _day(year: str, month: str, day: str) -> date | None:
-    number = int(year) + (0 if len(year) > 2 else 2000 if int(year) < 69 else 1900)
-    if 1000 <= number < 3000 and 1 <= int(month) <= 12 and len(day) <= 2:
-        last = calendar.monthrange(number, int(month))[1]
-        return date(number, int(month), int(day)) if 1 <= int(day) <= last else None
-    return None
+def _plain(text: str) -> str:
+    """``31.12.24`` as ``31/12/24``, and ``Tue, 3rd of Sept. 2024`` as ``Sep 3 2024``."""
+    text = _WEEKDAY.sub("", text.lower())
+    if found := _THREE_NUMBERS.fullmatch(text):
+        return f"{found[1]}/{found[3]}/{found[4]}"
+    if found := _YEAR_AND_MONTH.fullmatch(text):
+        return f"{found[1]}/{found[2]}/1"
+    words = re.findall(r"[^\W\d_]+", re.sub(r"(?<=\d)(st|nd|rd|th)\b( of)?", "", text))
+    month = _MONTHS.get(" ".join(words))
+    return " ".join([month, *re.findall("[0-9]+", text)]) if month else ""
 
 
-def _settled_order(
-    texts: list[str], readings: list[tuple[date | None, date | None]], name: str
-) -> int:
-    """0 if the column shows that days come first, 1 if it shows that months do."""
-    open_to_doubt, only = [], {}
-    for text, (by_day, by_month) in zip(texts, readings, strict=True):
-        if by_day and by_month and by_day != by_month:
-            open_to_doubt.append(text.strip())
-        elif by_day != by_month:
-            only[0 if by_day else 1] = text.strip()
+def _settled_order(days: pd.DataFrame, name: str) -> str:
+    """The column of `_parse` that the texts call for."""
+    fits = days.notna()
+    telling = fits[fits.sum(axis=1) == 1]
+    only = {order: column.idxmax() for order, column in telling.items() if column.any()}
+    open_to_doubt = days.index[fits.all(axis=1) & (days["day-first"] != days["month-first"])]
     fix = "Add --date-format day-first or --date-format month-first."
     if len(only) == 2:
         raise UserError(
-            f"The column {name!r} has the day first in {only[0]} and the month first in "
-            f"{only[1]}. Save its dates in one form, such as 2024-12-31.\n"
+            f"The column {name!r} has the day first in {only['day-first']} and the month first in "
+            f"{only['month-first']}. Save its dates in one form, such as 2024-12-31.\n"
             f"Or choose one, and the others are counted as unreadable. {fix}"
         )
     # Where dates are written with dots and a full year, the day comes first.
@@ -145,7 +137,7 @@ def _settled_order(
             f"Nothing in the column {name!r} shows whether the day or the month comes first in "
             f"{unsettled[0]}.\n{fix} If these aren't dates, add --period none."
         )
-    return next(iter(only), 0)
+    return next(iter(only), "day-first")
 
 
 def _form_of_numbers(tried: pd.Series, name: str) -> str | None:
@@ -183,9 +175,6 @@ def _by_form(values: pd.Series, form: str, zone: str | None) -> pd.Series:
 
 def _moved(days: pd.Series, values: pd.Series, zone: str) -> pd.Series:
     """The days in ``zone`` of the times that say their offset from UTC. Others stay."""
-    import pyarrow as pa
-    import pyarrow.compute as pc
-
     found = pc.extract_regex(pa.array(values), _CLOCK)
     hour, minute, half, named, offset = (
         pd.Series(pc.struct_field(found, part), index=days.index, dtype="str").fillna("")

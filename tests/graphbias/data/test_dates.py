@@ -18,6 +18,7 @@ def days(*texts, name="when", **options):
         *("Tue Dec 31 20:19:24 +0000 2024", "Tue, 31 Dec 2024 10:00:00 GMT"),
         *("31.12.2024", "31.12.24 18:00", "31. 12. 2024", "12/31/2024", "12/31/24 11:59 PM"),
         *("31/12/2024", "31-Dec-24", "December 31st, 2024 at 1:05 pm", "31 December 2024"),
+        *("2024. 12. 31", "2024 Dec 31", "31st of Dec. 2024"),
     ],
 )
 def test_dates_as_people_save_them(text):
@@ -31,7 +32,8 @@ def test_numbers_are_dates_only_under_the_name_of_one(text):
 
 
 @pytest.mark.parametrize(
-    "text", ["2024", "007", "May", "1.5", "10-20", "Daily Mail", "March 4", ""]
+    "text",
+    ["2024", "007", "May", "1.5", "10-20", "Daily Mail", "March 4", "today", "Mark 2024", ""],
 )
 def test_other_values_are_not_dates(text):
     assert days(text, name="date") is days(text, form="excel") is days(text, form="unix") is None
