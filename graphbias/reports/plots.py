@@ -1,5 +1,6 @@
 """Plots in one style. They are drawn only when written, since matplotlib is slow to import."""
 
+import re
 import warnings
 from collections.abc import Callable
 from dataclasses import dataclass
@@ -37,7 +38,9 @@ class Plot:
         self._write(
             file, format="svg", metadata=dict.fromkeys(["Date", "Creator", "Format", "Type"])
         )
-        return file.getvalue()[file.getvalue().index("<svg") :]
+        svg = file.getvalue()[file.getvalue().index("<svg") :]
+        # HTML needs no namespaces, and a page to be shared should hold no address.
+        return re.sub(r' xmlns(:xlink)?="[^"]*"', "", svg, count=2)
 
     def save(self, path: str | Path) -> None:
         """Write PNG, SVG or PDF, by the suffix."""

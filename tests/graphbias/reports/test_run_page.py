@@ -30,7 +30,12 @@ def test_the_page_holds_every_part_and_users_text_stays_text(make_run, scored):
     assert "Finished: 3 of 4 cells" in html
     assert re.findall(r'--s:([\d.]+)">(\d\d\.\d)<', html) == [("0.00", "60.0"), ("1.00", "80.0")]
     assert re.findall(r'class="heat"[^>]*>(\d+)<', html) == ["70", "30", "30", "70"]
-    assert html.count(' 292.0,130.0"><title>') == 3 and "Brier" not in html
+    assert html.count(">Training loss<") == 1 and "Brier" not in html
+    assert re.findall(r">(\w+, seed \d)</text>", html) == [
+        "there, seed 0",
+        "there, seed 1",
+        "back, seed 0",
+    ]
     assert html.count("wrong &lt;script&gt;") == 1
     for part in ("&lt;b&gt;heavy", "depth=2 in 3 cells", "1,234", "0123abcd", "Made up."):
         assert part in html
