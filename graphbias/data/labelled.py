@@ -148,8 +148,8 @@ def _offer(rows: pd.DataFrame, sample: Sample) -> None:
 def _settle_blanks(path: Path, rows: pd.Series, coding: Coding, usable: bool) -> None:
     some = f"{counted(len(rows), 'row')} with no label"
     if coding.blank != "refuse":
-        said = f"skipping {some}" if coding.blank == "skip" else f"{some} serve as unlabelled text"
-        progress.note(f"{path}: {said}.")
+        note = f"skipping {some}" if coding.blank == "skip" else f"{some} serve as unlabelled text"
+        progress.note(f"{path}: {note}.")
         return
     other = ", or --blank-labels unlabeled to use them as unlabelled text"
     raise UserError(

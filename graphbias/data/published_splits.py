@@ -92,6 +92,6 @@ def with_sides(
             f"set the split aside with --split-column {NO_SPLIT}."
         )
     sizes = side.value_counts()
-    said = ", ".join(counted(sizes[name], f"{name} row") for name in SIDES if name in sizes)
-    progress.note(f"The data comes with a split: {said}.")
+    listed = ", ".join(counted(sizes[name], f"{name} row") for name in SIDES if name in sizes)
+    progress.note(f"The data comes with a split: {listed}.")
     return rows.assign(split=side)

@@ -108,8 +108,8 @@ def _separated(rows: pd.DataFrame, separator: str, path: Path) -> pd.DataFrame:
         np.maximum.at(needed, owner[kept], place[kept] + 1)
         given = np.zeros(len(rows), dtype=int)
         holder = np.arange(len(rows)).repeat(counts)
-        starts, said = counts.cumsum() - counts, np.flatnonzero(labels != "")
-        np.maximum.at(given, holder[said], said - starts[holder[said]] + 1)
+        starts, filled = counts.cumsum() - counts, np.flatnonzero(labels != "")
+        np.maximum.at(given, holder[filled], filled - starts[holder[filled]] + 1)
         if len(wrong := np.flatnonzero((counts > 1) & ((counts < needed) | (given > needed)))):
             row = rows.iloc[wrong[0]]
             raise UserError(
