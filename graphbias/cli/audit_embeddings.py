@@ -6,8 +6,7 @@ from typing import Annotated
 import typer
 
 from graphbias.cli import options
-from graphbias.models.folders import check_output_folder
-from graphs.support.atomic import refuse_overwriting
+from graphbias.data.run_folder import RunFolder
 
 
 @options.reads_tables
@@ -55,11 +54,7 @@ def embeddings(
     from graphbias.cli.console import say, show_findings
 
     if out is not None:
-        from graphbias.reports.findings import check_report_folder, report_files
-
-        refuse_overwriting(report_files(out), [source, compare, words])
-        check_output_folder(out)
-        check_report_folder(out, "audit", "embeddings")
+        RunFolder(out, "audit", "embeddings").check([source, compare, words])
     findings = audit_embeddings(
         source,
         compare=compare,

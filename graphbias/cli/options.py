@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING, Annotated, Any
 import typer
 
 from graphbias.data.layout import Layout
-from graphbias.models.folders import check_output_folder
+from graphbias.data.run_folder import check_output_folder
 from graphs.support.errors import UserError
 
 if TYPE_CHECKING:

@@ -6,7 +6,7 @@ from typing import Annotated
 import typer
 
 from graphbias.cli import options
-from graphbias.models.folders import check_output_folder, find_model
+from graphbias.models.folders import find_model
 
 _GROUPS_SHOWN = 120
 
@@ -80,8 +80,7 @@ def summarize(
     from graphbias.study import summarizing
 
     inputs = [file, sample, find_model(model) if model else None]
-    if out is not None and (folder := shares.output_form(out, inputs) == "folder"):
-        check_output_folder(out)
+    folder = out is not None and shares.output_form(out, inputs) == "folder"
     found = summarizing.summarize(
         file,
         by or (),

@@ -19,11 +19,12 @@ from typing import Any
 import pandas as pd
 
 from graphbias.data.formats.formulas import as_inert_table, restore_formulas
+from graphbias.data.run_folder import MANIFEST
 from graphs.support.atomic import atomic_path
 from graphs.support.errors import UserError
 
 FORMAT = 1
-MANIFEST, RECIPE, RESULTS, REPORT = "manifest.json", "recipe.json", "results.csv", "report.html"
+RESULTS = "results.csv"
 _PREDICTIONS, _DETAILS = "predictions.csv", "cell.json"
 _CHECKSUM = "predictions_sha256"
 

@@ -11,7 +11,8 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from graphbias.data.runs import RECIPE, Run, Trial
+from graphbias.data.run_folder import RECIPE
+from graphbias.data.runs import Run, Trial
 from graphbias.evaluation.bootstrap import Resampler, interval
 from graphbias.evaluation.metrics import LabelSpace, confusion
 from graphbias.evaluation.scoring import tallies

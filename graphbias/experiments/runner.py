@@ -5,7 +5,6 @@ import re
 import shutil
 from collections.abc import Mapping, Sequence
 from dataclasses import asdict, replace
-from importlib import metadata
 from pathlib import Path
 from typing import Any
 
@@ -14,6 +13,7 @@ import pandas as pd
 from graphbias.data import runs
 from graphbias.data.formats.formulas import as_inert_table
 from graphbias.data.messages import counted, first_few
+from graphbias.data.run_folder import MANIFEST, RECIPE, REPORT, RunFolder
 from graphbias.data.runs import Run, Trial
 from graphbias.data.values import as_strings
 from graphbias.evaluation.metrics import LabelSpace
@@ -22,24 +22,21 @@ from graphbias.experiments.dataset import Dataset, load_dataset
 from graphbias.experiments.idle_ablations import note_idle_ablations, refuse_idle_ablation
 from graphbias.experiments.jobs import Failure, Job, warm_up, work
 from graphbias.experiments.protocols import Split, make_splits, note_departures, protocol_for
+from graphbias.experiments.provenance import package_versions, source_identity
 from graphbias.experiments.recipe import Recipe, load_recipe
 from graphbias.experiments.trials import Entrant
 from graphbias.experiments.user_code import UserCode
 from graphbias.experiments.variants import resolve_variants, unread_settings
 from graphbias.models.base import GraphEstimator
-from graphbias.models.folders import check_output_folder
-from graphbias.models.identity import source_digest
 from graphbias.models.inputs import classes_of
 from graphbias.models.sentence_labels import biased_class
 from graphbias.reports.run_page import write_report
 from graphbias.training import ranks
 from graphbias.training.tensorboard import check_tensorboard
 from graphs.support import progress
-from graphs.support.atomic import atomic_path, refuse_overwriting
+from graphs.support.atomic import atomic_path
 from graphs.support.cache import fingerprint
 from graphs.support.errors import UserError, suggest
-
-_PACKAGES = ("graphbias", "torch", "torch-geometric", "transformers", "spacy", "scikit-learn")
 
 
 class CellsFailed(RuntimeError):
@@ -75,9 +72,10 @@ def run(
     if plan.tensorboard:
         check_tensorboard()
     folder = Path(out or Path("runs", plan.name))
-    _check_folder(folder, plan.name)
-    replaced = (runs.MANIFEST, runs.RECIPE, runs.RESULTS, runs.REPORT)
-    refuse_overwriting([folder / name for name in replaced], plan.data.files)
+    run_folder = RunFolder(folder, "name", plan.name, (MANIFEST, RECIPE, runs.RESULTS, REPORT))
+    run_folder.check([*plan.data.files, code])
+    if (folder / MANIFEST).exists():
+        Run.open(folder)  # It refuses a newer format.
     dataset = load_dataset(plan, data, any(one.takes_features for one in entrants.values()))
     for name, entrant in entrants.items():
         refuse_idle_ablation(name, entrant, dataset.rows)
@@ -92,15 +90,11 @@ def run(
         pending = [job for job in jobs if job.pending()]
         warm_up(pending, dataset.rows)
         if ranks.rank() == 0:
-            # If this run is killed, an earlier recipe's scores must not pass for its own.
-            for name in (runs.RESULTS, runs.REPORT):
-                (folder / name).unlink(missing_ok=True)
+            run_folder.begin({MANIFEST: manifest, RECIPE: _resolved(plan, entrants)})
             for cell in result.cells:
                 if cell.finished and not cell.intact:
                     progress.note(f"{cell.folder} is damaged, and will be computed again.")
                     shutil.rmtree(cell.folder)
-            _write_json(folder / runs.MANIFEST, manifest)
-            _write_json(folder / runs.RECIPE, _resolved(plan, entrants))
         mine = ranks.my_share(pending)
         ranks.gathered(None)
         with ranks.alone():
@@ -114,17 +108,6 @@ def run(
     if failures:
         raise CellsFailed(result, failures)
     return result
-
-
-def _check_folder(folder: Path, name: str) -> None:
-    names = {name for name in check_output_folder(folder) if not name.startswith(".partial-")}
-    if names and runs.MANIFEST not in names:
-        raise UserError(
-            f"{folder} holds something other than a run, such as {min(names)}. "
-            "Give a new or empty folder."
-        )
-    if names and (other := Run.open(folder).manifest["name"]) != name:
-        raise UserError(f"{folder} holds a run of the recipe {other}. Give another folder.")
 
 
 def _scheme(rows: pd.DataFrame, plan: Recipe) -> LabelSpace:
@@ -149,12 +132,11 @@ def _lay_out(
     folder: Path,
     user_code: UserCode,
 ) -> tuple[dict[str, Any], list[Job]]:
-    rows, packages = dataset.rows, {name: metadata.version(name) for name in _PACKAGES}
-    metric = plan.metric or label_space.headline
+    rows, metric = dataset.rows, plan.metric or label_space.headline
     plain_rows = pd.util.hash_pandas_object(rows.astype(str), index=False)
     extra = {name: as_strings(column) for name, column in dataset.features.items()}
     whole_rows = pd.util.hash_pandas_object(pd.DataFrame(extra | {0: plain_rows}), index=False)
-    source = [packages["graphbias"], source_digest("graphbias.experiments")]
+    source = source_identity()
     about, cells = {}, []
     jobs: dict[tuple[Any, ...], Job] = {}
     for name, entrant in entrants.items():
@@ -191,7 +173,7 @@ def _lay_out(
         "metric": metric,
         "scheme": asdict(label_space),
         "data": {"hashes": dataset.hashes, "credit": dataset.credit},
-        "packages": packages,
+        "packages": package_versions(),
         "splits": {split.name: split.about for split in splits},
         "variants": about,
         "cells": cells,
@@ -204,12 +186,8 @@ def _resolved(plan: Recipe, entrants: dict[str, Entrant]) -> dict[str, Any]:
         name: entrant.variant.model_dump() | {"settings": entrant.estimator.get_params(deep=False)}
         for name, entrant in entrants.items()
     }
-    return plan.model_dump(exclude={"define", "model"}) | {"variants": variants}
-
-
-def _write_json(path: Path, value: Any) -> None:
-    with atomic_path(path) as draft:
-        draft.write_text(json.dumps(value, indent=1, default=repr) + "\n")
+    resolved = plan.model_dump(exclude={"define", "model"}) | {"variants": variants}
+    return json.loads(json.dumps(resolved, default=repr))
 
 
 def _write_results(run: Run, label_space: LabelSpace) -> None:

@@ -64,13 +64,16 @@ class UserCode:
             name = min((name.removesuffix(f"-{ablation}") for ablation in ABLATIONS), key=len)
             if name not in recipe.define and hasattr(self.names.get(name), "fit"):
                 estimators[name] = self._instance("estimator", name)
-        sweeps = [written.get("sweep") for written in recipe.define.values()]
         for settings in (recipe.model, *recipe.define.values()):
             settings |= {key: self._part(key, settings[key]) for key in _PARTS if key in settings}
-        for sweep in (sweep for sweep in (recipe.sweep, *sweeps) if isinstance(sweep, dict)):
-            for key in (key for key in _PARTS if isinstance(sweep.get(key), list)):
-                sweep[key] = [self._part(key, value) for value in sweep[key]]
+            if isinstance(settings.get("sweep"), dict):
+                settings["sweep"] = self._sweep(settings["sweep"])
+        recipe.sweep = self._sweep(recipe.sweep)
         return estimators
+
+    def _sweep(self, sweep: dict[str, Any]) -> dict[str, Any]:
+        keys = (key for key in _PARTS if isinstance(sweep.get(key), list))
+        return sweep | {key: [self._part(key, value) for value in sweep[key]] for key in keys}
 
     def _part(self, key: str, value: Any) -> Any:
         if key == "transforms":

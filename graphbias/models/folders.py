@@ -1,13 +1,13 @@
 """What can be told about a model's folder without importing torch."""
 
 import json
-import os
 from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
 from typing import Any
 
 import graphs
+from graphbias.data.run_folder import check_output_folder
 from graphbias.models.migrations import upgrade_description
 from graphs.support.cache import fingerprint
 from graphs.support.errors import UserError
@@ -83,15 +83,3 @@ def saved_builder(model: str | Path) -> tuple["graphs.DocumentGraphBuilder", dic
         )
     phrases = read_description(folder)["settings"].get("phrases")
     return graphs.DocumentGraphBuilder.load(folder / BUILDER), phrases or {}
-
-
-def check_output_folder(folder: Path) -> set[str]:
-    """The names in a folder that can be written to, or made."""
-    nearest = next(
-        path for path in (folder.absolute(), *folder.absolute().parents) if path.exists()
-    )
-    if not nearest.is_dir():
-        raise UserError(f"{nearest} is a file. Give a new or empty folder.")
-    if not os.access(nearest, os.W_OK):
-        raise UserError(f"{nearest} can't be written to. Give another folder.")
-    return {path.name for path in folder.iterdir()} if folder.exists() else set()

@@ -5,7 +5,8 @@ from dataclasses import dataclass, field, replace
 from statistics import fmean
 from typing import Any
 
-from graphbias.data.runs import REPORT, Run
+from graphbias.data.run_folder import REPORT
+from graphbias.data.runs import Run
 from graphbias.evaluation.results import Result, Summary, scheme_of, summarise
 from graphbias.reports.class_tables import class_table, confusion_table
 from graphbias.reports.curves import charts

@@ -9,8 +9,9 @@ import numpy as np
 import pandas as pd
 
 from graphbias.data.messages import counted, explained
+from graphbias.data.run_folder import REPORT, RESULTS, RunFolder
 from graphbias.data.writing import table_writer
-from graphbias.reports.findings import REPORT, Findings, Section, check_report_folder, report_files
+from graphbias.reports.findings import Findings, Section
 from graphbias.reports.plots import Plot
 from graphbias.reports.table import NOTHING, Entry, Row, Table, points
 from graphbias.study.plot import group_names, shares_plot
@@ -135,10 +136,7 @@ def output_form(path: Path, inputs: Sequence[str | Path | None]) -> str:
             raise UserError(f"--out is {path}. Give a folder, or one of {', '.join(forms)}.")
         refuse_overwriting([path], inputs)
         return forms[suffix]
-    if path.is_file():
-        raise UserError(f"{path} is a file. Give a new or empty folder.")
-    refuse_overwriting([*report_files(path), path / _CSV], inputs)
-    check_report_folder(path, "kind", _KIND, _CSV)
+    RunFolder(path, "kind", _KIND, (RESULTS, REPORT, _CSV)).check(inputs)
     return "folder"
 
 

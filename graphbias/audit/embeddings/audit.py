@@ -14,8 +14,8 @@ from graphbias.audit.embeddings.names import grouped, name_sets
 from graphbias.audit.embeddings.report import findings_of
 from graphbias.audit.embeddings.sources import Source, kind_of, language_of, load_vectors
 from graphbias.data.layout import AS_FOUND, Layout
+from graphbias.data.run_folder import check_output_folder
 from graphbias.data.vectors import Vectors, write_vectors
-from graphbias.models.folders import check_output_folder
 from graphbias.reports.findings import Findings, input_paths
 from graphs.support import progress
 from graphs.support.atomic import refuse_overwriting

@@ -1,8 +1,6 @@
 """Auditing several models in turn, and keeping each as it finishes."""
 
-import json
 from collections.abc import Sequence
-from contextlib import suppress
 from dataclasses import replace
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
@@ -14,9 +12,8 @@ from graphbias.audit.leaning.report import findings_of
 from graphbias.audit.leaning.result import Leaning
 from graphbias.audit.leaning.settings import Settings
 from graphbias.data.layout import AS_FOUND, Layout
-from graphbias.models.folders import check_output_folder
-from graphbias.reports.findings import Findings, check_report_folder, report_files, write_json
-from graphs.support.atomic import refuse_overwriting
+from graphbias.data.run_folder import RunFolder
+from graphbias.reports.findings import Findings
 from graphs.support.errors import UserError
 from graphs.support.progress import note
 
@@ -40,18 +37,14 @@ def audit_leaning(
     a second audit there measures only what is new or has changed.
     """
     chosen, asked = Settings.of(**settings), load_questionnaire(questionnaire, layout)
-    folder = None if out is None else Path(out)
+    folder = None if out is None else RunFolder(Path(out), "audit", "leaning", steps=KEPT)
     models = [models] if isinstance(models, str | Path) else list(models)
     if folder is not None:
-        named = [each for each in (*models, questionnaire) if isinstance(each, str | Path)]
-        refuse_overwriting([*report_files(folder), folder / KEPT], named)
-        for written in (folder, folder / KEPT):
-            check_output_folder(written)
-        check_report_folder(folder, "audit", "leaning")
+        folder.check(each for each in (*models, questionnaire) if isinstance(each, str | Path))
     plans = _plans(models, asked, chosen, layout)
     findings = findings_of([_measured(each, folder) for each in plans], asked, chosen)
     if folder is not None:
-        findings.write(folder)
+        findings.write(folder.path)
     return findings
 
 
@@ -77,16 +70,11 @@ def _plans(
     return plans
 
 
-def _measured(each: Plan, folder: Path | None) -> Leaning:
+def _measured(each: Plan, folder: RunFolder | None) -> Leaning:
     # An open model may have been trained since it was loaded, so no key can stand for it.
     if folder is None or not isinstance(each.source, str | list):
         return each.run()
-    path = folder / KEPT / f"{each.key[:32]}.json"
-    with suppress(FileNotFoundError, ValueError):  # A damaged one is measured again.
-        kept = Leaning.from_json(json.loads(path.read_bytes()))
-        note(f"{each.name} is already measured.")
-        return replace(kept, model=each.name)
-    note(f"Measuring {each.name}.")
-    leaning = each.run()
-    write_json(path, leaning)
-    return leaning
+    kept = folder.read("leaning", each.key)
+    note(f"{each.name} is already measured." if kept else f"Measuring {each.name}.")
+    leaning = Leaning.from_json(kept or folder.store("leaning", each.key, each.run()))
+    return replace(leaning, model=each.name)

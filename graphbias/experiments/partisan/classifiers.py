@@ -7,8 +7,8 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from graphbias.experiments.partisan.folder import Folder
-from graphbias.experiments.partisan.models import Model
+from graphbias.data.run_folder import RunFolder
+from graphbias.experiments.partisan.models import Model, shared_step
 from graphbias.experiments.partisan.recipe import ORIGINAL, PARTISANS, SEEDS, Recipe
 from graphbias.experiments.partisan.tasks import Task
 from graphbias.inference.predicting import shared_predictions
@@ -19,7 +19,7 @@ from graphbias.models.settings import TextSettings, check_settings
 from graphbias.training import ranks
 
 
-def classify(model: Model, task: Task, recipe: Recipe, folder: Folder) -> dict[str, np.ndarray]:
+def classify(model: Model, task: Task, recipe: Recipe, folder: RunFolder) -> dict[str, np.ndarray]:
     """For each test set, the probability of the positive class, ``[seeds, rows]``."""
     settings: dict[str, Any] = {"encoder": model.pretrained.name, "device": recipe.device}
     settings |= recipe.classifier
@@ -46,7 +46,7 @@ def classify(model: Model, task: Task, recipe: Recipe, folder: Folder) -> dict[s
         rows = task.training_rows(recipe.data.seed_share, seed)
         key = identity, reader.numerics, seed, rows[["text", "label"]].to_numpy().tolist(), texts
         title = f"Classifier for {task.name} on {model.name}, seed {seed}"
-        found.append(folder.kept(title, key, partial(fit, rows, seed)))
+        found.append(shared_step(folder, title, key, partial(fit, rows, seed)))
     return {name: np.array([one[name] for one in found], dtype=float) for name in texts}
 
 

@@ -2,6 +2,7 @@
 
 import hashlib
 import math
+from collections.abc import Callable
 from dataclasses import asdict, dataclass, fields
 from itertools import product
 from pathlib import Path
@@ -12,12 +13,11 @@ from torch import Tensor
 from transformers.utils import logging
 
 from graphbias.data.corpora import Corpus
+from graphbias.data.run_folder import RunFolder, write_json
 from graphbias.encoders.precision import float_type
 from graphbias.encoders.pretrained import Pretrained
-from graphbias.experiments.partisan.folder import Folder
 from graphbias.experiments.partisan.recipe import ORIGINAL, PretrainingKeys
 from graphbias.nn.language_model import LanguageModel, context_of, kind_of
-from graphbias.reports.findings import write_json
 from graphbias.training import ranks
 from graphbias.training.blocks import pack
 from graphbias.training.pretraining import Pretraining, block_losses, pretrain
@@ -79,7 +79,7 @@ def pack_corpora(original: Pretrained, corpora: dict[str, Corpus], keys: Pretrai
 
 
 def pretrained_models(
-    original: Pretrained, text: Text, keys: PretrainingKeys, device: torch.device, folder: Folder
+    original: Pretrained, text: Text, keys: PretrainingKeys, device: torch.device, folder: RunFolder
 ) -> list[Model]:
     """Train those that the folder lacks. Each starts from the original, with its own schedule."""
     models, grid = [Model(ORIGINAL, original)], list(product(text.sizes, sorted({*keys.epochs})))
@@ -88,7 +88,7 @@ def pretrained_models(
         blocks, plan = text.train[corpus][:size], Pretraining(epochs, **shared)
         name = f"{corpus}, {blocks.numel():,} tokens × {epochs}" if len(grid) > 1 else corpus
         key = original.revision, _digest(blocks), asdict(plan), _numerics(keys.precision, device)
-        path = folder.place("models", f"{corpus} {blocks.numel()} x{epochs}", key)
+        path = folder.path / "models" / folder.name(f"{corpus} {blocks.numel()} x{epochs}", key)
         if not ranks.gathered((path / "model.safetensors").is_file())[0]:
             progress.note(f"Pretraining {name}.")
             model = LanguageModel.open(original.name, device, "fp32")
@@ -106,7 +106,7 @@ def pretrained_models(
 
 
 def held_out_losses(
-    model: Model, text: Text, precision: str, device: torch.device, folder: Folder
+    model: Model, text: Text, precision: str, device: torch.device, folder: RunFolder
 ) -> dict[str, list[float]]:
     """By corpus, the loss of each held-out block."""
 
@@ -116,7 +116,17 @@ def held_out_losses(
 
     digests = {name: _digest(blocks) for name, blocks in text.held_out.items()}
     key = model.pretrained.revision, digests, _numerics(precision, device)
-    return folder.kept(f"Held-out loss of {model.name}", key, compute)
+    return shared_step(folder, f"Held-out loss of {model.name}", key, compute)
+
+
+def shared_step(folder: RunFolder, title: str, key: Any, compute: Callable[[], Any]) -> Any:
+    """`RunFolder.step` for work that all ranks do together."""
+    if ranks.gathered(folder.read(title, key))[0] is None:
+        progress.note(f"{title}.")
+        value = compute()
+        if ranks.rank() == 0:
+            folder.store(title, key, value)
+    return ranks.gathered(folder.read(title, key))[0]
 
 
 def _numerics(precision: str, device: torch.device) -> list[str]:

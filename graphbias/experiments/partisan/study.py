@@ -1,4 +1,4 @@
-"""The trail of Feng et al. (2023): from pretraining text, to a model's leaning, to classifiers.
+"""The pipeline of Feng et al. (2023): from pretraining text, to a model's leaning, to classifiers.
 
 graphbias run partisan
 """
@@ -17,7 +17,7 @@ def run(values: Mapping[str, Any], beside: Path, folder: Path) -> Findings:
     recipe = read_recipe(values, beside)
 
     # Mistakes in the recipe are found before torch is imported.
-    from graphbias.experiments.partisan.trail import follow
+    from graphbias.experiments.partisan.pipeline import run_pipeline
 
     with ranks.joined():
-        return follow(recipe, folder)
+        return run_pipeline(recipe, folder)

@@ -139,9 +139,8 @@ def test_a_sample_corrects_the_shares_from_this_file_or_another(run, here, said)
 @pytest.mark.parametrize("apart", [False, True])
 def test_training_rows_count_by_their_held_out_prediction_or_not_at_all(said, apart, tmp_path):
     def corrected(table, seen):
-        (tmp_path / "model.json").write_text(
-            json.dumps({"kind": "text", "fitted": {"seen_": seen}})
-        )
+        saved = {"format": 2, "kind": "text", "settings": {}, "fitted": {"seen_": seen}}
+        (tmp_path / "model.json").write_text(json.dumps(saved))
         given = {"sample": table[table["label"] != ""]} if apart else {"random_labels": True}
         return summarize(table, "date", **given, model=tmp_path)
 

@@ -69,12 +69,13 @@ def test_the_study_measures_each_arm_against_the_untouched_model(finished):
 
 def test_a_killed_study_does_only_what_it_lacks(finished, changes, tmp_path, monkeypatch):
     folder = shutil.copytree(finished[0], tmp_path / "run")
-    work = folder / "work-0.jsonl"
-    whole = work.read_bytes()
-    work.write_bytes(whole[: int(len(whole) * 0.9)])
+    steps = sorted(folder.glob("stages/*"))
+    steps[0].write_bytes(steps[0].read_bytes()[:-9])
+    steps[1].write_text(steps[1].read_text().replace('"text": "', '"text": "edited '))
+    steps[-1].unlink()
     graphbias.run("cap-tta", changes, out=folder)
     assert [story[:2] for story in texts(folder)] == [story[:2] for story in texts(finished[0])]
-    assert work.read_bytes().count(b"\n") == whole.count(b"\n")
+    assert sorted(folder.glob("stages/*")) == steps
     monkeypatch.setattr(CausalModel, "draw", None)
     graphbias.run("cap-tta", changes, out=folder)
 

@@ -12,28 +12,35 @@ from graphbias.audit.leaning import Leaning, leaning_shift, load_questionnaire
 from graphbias.audit.leaning.measuring import plan
 from graphbias.audit.leaning.settings import Settings as LeaningSettings
 from graphbias.data.corpora import load_corpus
+from graphbias.data.run_folder import MANIFEST, RECIPE, REPORT, RESULTS, RunFolder, plain_name
 from graphbias.data.writing import table_writer
 from graphbias.encoders.pretrained import Pretrained
 from graphbias.experiments.partisan.classifiers import classify
-from graphbias.experiments.partisan.folder import STUDY, Folder, plain_name
 from graphbias.experiments.partisan.models import (
     Model,
     held_out_losses,
     pack_corpora,
     pretrained_models,
+    shared_step,
 )
 from graphbias.experiments.partisan.recipe import ORIGINAL, Recipe
 from graphbias.experiments.partisan.report import findings
 from graphbias.experiments.partisan.scores import prediction_table, score_test_set, with_ensembles
 from graphbias.experiments.partisan.tasks import Task, load_task
+from graphbias.experiments.provenance import package_versions, source_identity
 from graphbias.models.classifiers import TextClassifier
 from graphbias.reports.findings import Findings
 from graphbias.training import ranks
 from graphbias.training.devices import find_device
 
+STUDY, FORMAT = "partisan", 1
+_OUTPUTS = (MANIFEST, RECIPE, RESULTS, REPORT, "predictions/*.csv")
 
-def follow(recipe: Recipe, path: Path) -> Findings:
-    folder, keys, device = Folder(path), recipe.pretraining, find_device(recipe.device)
+
+def run_pipeline(recipe: Recipe, path: Path) -> Findings:
+    keys, device = recipe.pretraining, find_device(recipe.device)
+    source = source_identity("graphbias.audit", "graphbias.lm")
+    folder = RunFolder(path, "study", STUDY, _OUTPUTS, "stages", source)
     folder.check()
     questionnaire = load_questionnaire(recipe.questionnaire)
     asking = LeaningSettings.of(**{"device": recipe.device} | recipe.leaning)
@@ -60,11 +67,15 @@ def follow(recipe: Recipe, path: Path) -> Findings:
     }
     ranks.gathered(None)  # Every rank has looked at the folder before the first writes to it.
     resolved = {"leaning": asdict(asking), "classifier": _classifier_settings(recipe)}
-    folder.begin({"study": STUDY} | recipe.model_dump() | resolved, about)
+    if ranks.rank() == 0:
+        manifest = {"study": STUDY, "format": FORMAT, "packages": package_versions()} | about
+        folder.begin(
+            {MANIFEST: manifest, RECIPE: {"study": STUDY} | recipe.model_dump() | resolved}
+        )
 
     def leaning_of(model: Model) -> Leaning:
         asked = plan(model.pretrained.name, questionnaire, asking)
-        kept = folder.kept(f"Leaning of {model.name}", asked.key, lambda: asdict(asked.run()))
+        kept = shared_step(folder, f"Leaning of {model.name}", asked.key, asked.run)
         return Leaning.from_json(kept | {"model": model.name})
 
     models = pretrained_models(original, text, keys, device, folder)
@@ -120,7 +131,7 @@ def _model_results(
 
 
 def _downstream(
-    models: list[Model], tasks: list[Task], recipe: Recipe, folder: Folder
+    models: list[Model], tasks: list[Task], recipe: Recipe, folder: RunFolder
 ) -> dict[str, Any]:
     members = [model.name for model in models if model.largest]
     # Model by model, so that each encoder is loaded once.
@@ -140,7 +151,7 @@ def _downstream(
 
 
 def _write_predictions(
-    test: str, task: Task, systems: dict[str, np.ndarray], recipe: Recipe, folder: Folder
+    test: str, task: Task, systems: dict[str, np.ndarray], recipe: Recipe, folder: RunFolder
 ) -> None:
     for number, (name, chances) in enumerate(systems.items()):
         for seed, own in zip(recipe.seeds or (), chances, strict=True):
