@@ -45,9 +45,14 @@ def needed_columns(transforms: Iterable[Any]) -> set[str]:
 
 
 def apply_transforms(graphs: list[HeteroData], transforms: Sequence[Transform]) -> list[HeteroData]:
+    """It changes the graphs in place."""
     for transform in transforms:
+        # PyG's ``__call__`` only copies the graph for ``forward``, which costs more than most do.
+        apply: Any = transform
+        if hasattr(apply, "forward") and apply.__call__.__qualname__ == "BaseTransform.__call__":
+            apply = apply.forward
         for row, graph in enumerate(graphs):
-            graphs[row] = transform(graph)
+            graphs[row] = apply(graph)
             if graphs[row] is None:
                 raise UserError(f"The transform {transform!r} returned None. Return the graph.")
     return graphs

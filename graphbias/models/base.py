@@ -24,7 +24,7 @@ from graphbias.models.inputs import as_labels, as_table, classes_of, per_row
 from graphbias.models.seen import Seen, digest
 from graphbias.models.settings import SETTINGS, Settings, check_settings
 from graphbias.models.supervision import Supervision, labelled_table, supervise
-from graphbias.nn.batches import collate
+from graphbias.nn.collate import collate
 from graphbias.nn.heads import Output
 from graphbias.nn.losses import Objective
 from graphbias.training import ranks

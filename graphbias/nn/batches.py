@@ -23,7 +23,7 @@ from graphbias.encoders.encoder import Tokens
 from graphs import align_pieces, pool_pieces
 
 WITHIN = ("token", "within", "word")
-_NOT_GRAPH = ("token", "passage", "unit", WITHIN)
+NOT_GRAPH = ("token", "passage", "unit", WITHIN)
 
 
 def add_tokens(graph: HeteroData, units: Sequence[Tokens]) -> HeteroData:
@@ -40,14 +40,10 @@ def add_tokens(graph: HeteroData, units: Sequence[Tokens]) -> HeteroData:
     return graph
 
 
-def collate(examples: Sequence[HeteroData], device: torch.device) -> Batch:
-    return Batch.from_data_list(examples, exclude_keys=["span"]).to(device)
-
-
 def document_graph(batch: HeteroData) -> HeteroData:
     """A shallow copy with only what the builder and the transforms made: no token, and no label."""
     graph = copy(batch)
-    for name in _NOT_GRAPH:
+    for name in NOT_GRAPH:
         del graph[name]
     graph["word"].pop("cue", None)
     return graph

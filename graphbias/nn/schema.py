@@ -6,7 +6,7 @@ from typing import Any
 
 from torch_geometric.data import HeteroData
 
-from graphbias.nn.batches import document_graph
+from graphbias.nn.batches import NOT_GRAPH, document_graph
 from graphbias.nn.edge_types import Metadata
 from graphs.schema import CONTEXT, DEPENDENCY, PART_OF, REV_PART_OF, EdgeType
 from graphs.support.errors import UserError
@@ -53,11 +53,10 @@ class Schema:
         )
 
     def check(self, graphs: Sequence[HeteroData]) -> None:
-        """Refuse graphs with other types, which batching would drop or misplace."""
-        wanted = {*self.metadata[0], *self.edge_types}
+        """Refuse examples with other types, which batching would drop or misplace."""
+        wanted = {*self.metadata[0], *self.edge_types, *NOT_GRAPH}
         for graph in graphs:
-            types = document_graph(graph).metadata()
-            if differing := wanted ^ {*types[0], *types[1]}:
+            if differing := wanted ^ {*graph.node_types, *graph.edge_types}:
                 raise UserError(
                     f"Only some graphs have the type {min(differing, key=str)!r}. A transform "
                     "must give every graph all its types, with no nodes or edges where none apply."

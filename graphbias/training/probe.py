@@ -1,11 +1,17 @@
 """Solving the linear probe that training starts from."""
 
 from dataclasses import dataclass
+from hashlib import sha256
 
 import numpy as np
+import sklearn
+from safetensors import numpy as safetensors
 from scipy.optimize import minimize
 from scipy.special import log_softmax
 from sklearn.linear_model import LogisticRegression
+
+from graphs.support.cache import Cache
+from graphs.support.source import package_digest
 
 _STRENGTHS = (1e-4, 3e-4, 1e-3, 3e-3, 1e-2, 3e-2, 1e-1)
 _INTERCEPT = 20.0
@@ -62,13 +68,23 @@ def fit_probe(
 def solve(
     x: np.ndarray, y: np.ndarray, weight: np.ndarray, classes: int, c: float
 ) -> tuple[np.ndarray, np.ndarray]:
-    """Slopes and intercepts, with a column for each class."""
+    """Slopes and intercepts, with a column for each class.
+
+    A run's variants share their probes, which take about as long as the rest, so they are cached.
+    """
+    cache = Cache("probe", package_digest(__package__), sklearn.__version__, classes, c, x.shape)
+    key = sha256(b"".join(np.ascontiguousarray(part).data for part in (x, y, weight))).hexdigest()
+    if stored := cache.get_many([key]).get(key):
+        arrays = safetensors.load(stored)
+        return arrays["slopes"], arrays["bias"]
     # A light, featureless row of each class gives finite logits when a fold lacks that class.
     x = np.vstack([x, np.zeros((classes, x.shape[1]), x.dtype)])
     y, weight = np.append(y, range(classes)), np.append(weight, [0.1] * classes)
     model = LogisticRegression(C=c, max_iter=1000).fit(x, y, sample_weight=weight)
     halves = np.array([-0.5, 0.5]) if classes == 2 else 1
-    return model.coef_.T * halves, model.intercept_ * halves
+    slopes, bias = np.ascontiguousarray(model.coef_.T * halves), model.intercept_ * halves
+    cache.put_many({key: safetensors.save({"slopes": slopes, "bias": bias})})
+    return slopes, bias
 
 
 def solve_correction(

@@ -76,7 +76,7 @@ def test_a_killed_process_leaves_nothing_that_stops_the_next(cli, model, steps):
     command = ["predict", str(model("text")), "in.csv", "--out", "out.csv"]
     code = (
         "import os; from graphbias.cli.main import main\n"
-        "from graphbias.models import files, long_jobs\n"
+        "from graphbias.inference import files, long_jobs\n"
         "files._ROWS_AT_ONCE = 3; long_jobs.beside = lambda *rows: os.kill(os.getpid(), 9); main()"
     )
     assert subprocess.run([sys.executable, "-c", code, *command], capture_output=True).returncode
