@@ -68,18 +68,18 @@ def audit_fairness(
 
 
 def _classes(table: pd.DataFrame, source: str) -> list[str]:
-    labels, said = (sorted(set(table[role]) - {""}) for role in ("label", "prediction"))
+    labels, y_pred = (sorted(set(table[role]) - {""}) for role in ("label", "prediction"))
     if not ((table["label"] != "") & (table["prediction"] != "")).any():
         raise UserError(f"No row of {source} has both a label and a prediction. Check the columns.")
-    strays = sorted(set(said) - set(labels))
+    strays = sorted(set(y_pred) - set(labels))
     scores = any(re.fullmatch(r"-?\d*[.,]\d+(e-?\d+)?", value) for value in strays)
-    if scores or (strays == said and len(labels) + len(said) > 2):
+    if scores or (strays == y_pred and len(labels) + len(y_pred) > 2):
         raise UserError(
             f"{source} has the labels {first_few(labels, 5)}, but the predictions "
             f"{first_few(strays, 5)}.\nPredictions must be classes, spelt as the labels are. "
             "Change them, or name another column with --prediction-column."
         )
-    classes = labels if len(labels) > 1 else sorted({*labels, *said})
+    classes = labels if len(labels) > 1 else sorted({*labels, *y_pred})
     if len(classes) > MOST_CLASSES:
         raise UserError(
             f"{source} has {len(classes):,} classes, and the most is {MOST_CLASSES}. "
@@ -134,7 +134,7 @@ def _audit(table: pd.DataFrame, classes: list[str], positive: str | None) -> dic
     """``groups`` and ``gaps``. With no ``positive``, both have the rates under ``classes``."""
     names = sorted(set(table["group"]), key=lambda name: (not name, name.casefold()))
     group, rows = pd.Index(names).get_indexer(table["group"]), table["rows"].to_numpy(float)
-    gold, said = (pd.Index(classes).get_indexer(table[role]) for role in ("label", "prediction"))
+    gold, y_pred = (pd.Index(classes).get_indexer(table[role]) for role in ("label", "prediction"))
     labelled, predicted = ((table[role] != "").to_numpy() for role in ("label", "prediction"))
 
     def count(codes: np.ndarray, wanted: Any = True) -> np.ndarray:
@@ -146,9 +146,9 @@ def _audit(table: pd.DataFrame, classes: list[str], positive: str | None) -> dic
     scores: Scores = {"balanced_accuracy": rates.balanced_accuracy, "f1": rates.f1}
     by_class = {name: _class_scores(place) for place, name in enumerate(classes)}
     if positive is not None:
-        gold, said = (1 * (codes == classes.index(positive)) for codes in (gold, said))
+        gold, y_pred = (1 * (codes == classes.index(positive)) for codes in (gold, y_pred))
         scores, by_class = scores | _class_scores(1), {}
-    counts = rates.Counts(count(gold, gold == said), count(gold), count(said))
+    counts = rates.Counts(count(gold, gold == y_pred), count(gold), count(y_pred))
     named = counts.of(np.flatnonzero([bool(name) for name in names]))
     totals = {"rows": 1, "no_label": ~labelled, "no_prediction": ~predicted}
     sizes = {key: np.bincount(group, rows * mask).astype(int) for key, mask in totals.items()}

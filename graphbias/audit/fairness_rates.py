@@ -22,10 +22,10 @@ class Counts:
 
     hits: np.ndarray
     gold: np.ndarray
-    said: np.ndarray
+    y_pred: np.ndarray
 
     def of(self, groups: np.ndarray) -> "Counts":
-        return Counts(self.hits[groups], self.gold[groups], self.said[groups])
+        return Counts(self.hits[groups], self.gold[groups], self.y_pred[groups])
 
 
 def wilson(hits: np.ndarray, trials: np.ndarray) -> np.ndarray:
@@ -54,7 +54,7 @@ def balanced_accuracy(counts: Counts, bounds: Bounds = wilson) -> np.ndarray:
 
 def f1(counts: Counts, bounds: Bounds = wilson, positive: int | None = None) -> np.ndarray:
     """One class's F1, or the mean over a group's labels. F1 is ``2J / (1 + J)`` of a share J."""
-    trials = np.where(counts.gold > 0, counts.gold + counts.said - counts.hits, 0)
+    trials = np.where(counts.gold > 0, counts.gold + counts.y_pred - counts.hits, 0)
     jaccard = bounds(np.minimum(counts.hits, trials), trials)
     scores, classes = 2 * jaccard / (1 + jaccard), _classes(counts)
     if positive is not None:
@@ -65,7 +65,7 @@ def f1(counts: Counts, bounds: Bounds = wilson, positive: int | None = None) -> 
 
 def false_positive_rate(counts: Counts, bounds: Bounds = wilson, *, positive: int) -> np.ndarray:
     negatives = counts.gold.sum(axis=1) - counts.gold[:, positive]
-    return bounds((counts.said - counts.hits)[:, positive], negatives)
+    return bounds((counts.y_pred - counts.hits)[:, positive], negatives)
 
 
 def false_negative_rate(counts: Counts, bounds: Bounds = wilson, *, positive: int) -> np.ndarray:

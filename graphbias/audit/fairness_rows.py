@@ -57,9 +57,9 @@ def tally(
                 found[columns.pop("group")] = Counter()
             choices = ", ".join(f"{role} from {name!r}" for role, name in columns.items())
             progress.note(f"{source}: {choices}, group from {', '.join(map(repr, found))}.")
-        gold, said = (as_text(chunk[name]) for name in columns.values())
+        gold, y_pred = (as_text(chunk[name]) for name in columns.values())
         for name, counter in found.items():
-            counter.update(zip(gold, said, as_text(chunk[name]), strict=True))
+            counter.update(zip(gold, y_pred, as_text(chunk[name]), strict=True))
             if len(counter) > MOST_COMBINATIONS:
                 raise UserError(
                     f"{source} has more than {MOST_COMBINATIONS:,} combinations of "

@@ -32,7 +32,7 @@ def compare(
         str | None,
         typer.Option(
             metavar="VARIANT",
-            help="Test all others against this one. By default a control is tested against its "
+            help="Test all others against this one. By default an ablation is tested against its "
             "variant, and the rest against the first.",
         ),
     ] = None,

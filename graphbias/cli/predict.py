@@ -96,8 +96,8 @@ def _preview(job: "Job") -> None:
     # A sentence's score depends on the rest of its article.
     inputs = portion.inputs if model.by_sentence else portion.inputs[:_ROWS_SHOWN]
     shown = inputs[["text", "target"] if job.targets.several else ["text"]]
-    said = model.predict_table(inputs, any_language=True)  # The whole file has been judged.
-    out.print(row_table(beside(shown, said)[:_ROWS_SHOWN]))
+    y_pred = model.predict_table(inputs, any_language=True)  # The whole file has been judged.
+    out.print(row_table(beside(shown, y_pred)[:_ROWS_SHOWN]))
     if len(portion.rows) > _ROWS_SHOWN or next(portions, None):
         which = "the first" if portion.in_order else "the first documents' first"
         progress.note(f"These are {which} {_ROWS_SHOWN} rows. For all, add --out FILE.")

@@ -76,12 +76,14 @@ def _show(result: "Run", plan: "Recipe") -> None:
     from graphbias.reports.terminal import renderables
 
     out.print(*renderables(run_tables(summarise([result]))), sep="\n")
-    if plan.show and (cell := result.cells[0]).finished:
-        said = cell.predictions()
-        said = said.sample(min(plan.show, len(said)), random_state=0)[["id", "label", "prediction"]]
+    if plan.show and (trial := result.cells[0]).finished:
+        y_pred = trial.predictions()
+        y_pred = y_pred.sample(min(plan.show, len(y_pred)), random_state=0)[
+            ["id", "label", "prediction"]
+        ]
         tested = load_dataset(plan).rows.query("weight == 1")  # Added data has ids of its own.
-        rows = tested[["id", "text"]].merge(said).drop(columns="id")
+        rows = tested[["id", "text"]].merge(y_pred).drop(columns="id")
         out.print(
-            f"\nSome predictions of {cell.variant} on {cell.split}", row_table(rows), sep="\n"
+            f"\nSome predictions of {trial.variant} on {trial.split}", row_table(rows), sep="\n"
         )
     say(f"The predictions, results.csv and report.html are in {result.folder}.")

@@ -172,21 +172,21 @@ def _train(
             fit(rest)
             parts.append(shared_predictions(model, held)["prediction"])
         if parts:
-            said = pd.concat(parts).sort_index()
+            y_pred = pd.concat(parts).sort_index()
             majority = (trained if folds else rest[rest["split"] != "dev"])["label"].mode()[0]
-            scored = rows.loc[said.index]
-            print_scores(model, scored, said, majority)
+            scored = rows.loc[y_pred.index]
+            print_scores(model, scored, y_pred, majority)
         elif share:
             progress.note("There are too few rows or articles to hold any out for scoring.")
         fit(rows)
         if parts:
             targets = scored["target"] if kind == "stance" else [""] * len(scored)
-            remember_held_out(model.seen_, scored["text"], targets, said)
+            remember_held_out(model.seen_, scored["text"], targets, y_pred)
         if ranks.rank() == 0:
             model.save(out)
         if scores_test:
             progress.note(f"Scoring on the split's {counted(len(test), 'test row')}.")
-            said = shared_predictions(model, test)["prediction"]
-            print_scores(model, test, said, trained["label"].mode()[0])
+            y_pred = shared_predictions(model, test)["prediction"]
+            print_scores(model, test, y_pred, trained["label"].mode()[0])
     some = counted(len(trained), "training row" if rows["split"].any() else "row")
     progress.note(f"Trained on all {some}, and saved the model in {out}.")

@@ -3,7 +3,7 @@
 ::
 
     recipe.json      the recipe with every default filled in
-    manifest.json    where the results come from, and the cells that the recipe asks for
+    manifest.json    where the results come from, and the trials that the recipe asks for
     cells/NAME/      predictions.csv and cell.json for one split, variant and seed
     results.csv      split, variant, seed, metric, value
     report.html
@@ -97,7 +97,7 @@ class Trial:
         return content
 
     def _looks_whole(self, content: bytes) -> bool:
-        """For a cell that was written without a checksum."""
+        """For a trial that was written without a checksum."""
         try:
             return content.endswith(b"\n") and self.rows in (None, len(_table(content)))
         except ValueError:
@@ -123,7 +123,7 @@ def _table(content: bytes) -> pd.DataFrame:
 class Run:
     """A run folder's manifest.
 
-    It holds ``name``, ``description``, ``task``, the headline ``metric``, the ``scheme`` of labels,
+    It holds ``name``, ``description``, ``task``, the headline ``metric``, the labels' ``scheme``,
     ``protocol``, ``data`` (hashes and credit), ``packages``, ``splits`` (row counts, overlap and,
     for a pair, its ``source`` and ``destination``), ``variants`` (``encoder``, ``revision``,
     ``parser``, ``device``, ``precision``, and whether it is ``transductive``) and ``cells``.
@@ -151,7 +151,7 @@ class Run:
 
     @property
     def cells(self) -> list[Trial]:
-        """All that the recipe asks for, finished or not."""
+        """All the trials that the recipe asks for, finished or not."""
         folder = self.folder / "cells"
         rows = {name: about.get("test_rows") for name, about in self.manifest["splits"].items()}
         return [

@@ -35,26 +35,24 @@ class Difference:
     t: float | None = None
 
 
-def control_pairs(summary: Summary) -> list[Pair]:
-    """Each variant that has a control, with that control."""
-    return [(own, result) for result in summary.results if (own := _controlled(result, summary))]
+def ablation_pairs(summary: Summary) -> list[Pair]:
+    """Each variant that has an ablation, with that ablation."""
+    return [(own, result) for result in summary.results if (own := _base_of(result, summary))]
 
 
 def pairs(summary: Summary, against: str | None = None) -> list[Pair]:
-    """All with ``against``. By default, controls with their variant, the rest with the first."""
+    """All with ``against``. By default, ablations with their variant, the rest with the first."""
     base = summary.results[0] if against is None else _named(against, summary)
     return [
-        (own, result)
-        if against is None and (own := _controlled(result, summary))
-        else (result, base)
+        (own, result) if against is None and (own := _base_of(result, summary)) else (result, base)
         for result in summary.results
-        if result is not base or (against is None and _controlled(result, summary))
+        if result is not base or (against is None and _base_of(result, summary))
     ]
 
 
 def same_rows(first: Result, second: Result) -> bool:
     """Whether they have the same splits and, as far as finished, the same rows and labels."""
-    if {cell.split for cell in first.planned} != {cell.split for cell in second.planned}:
+    if {trial.split for trial in first.planned} != {trial.split for trial in second.planned}:
         return False
     return all(first.rows[split] == second.rows[split] for split in first.rows.keys() & second.rows)
 
@@ -72,7 +70,7 @@ def differences(summary: Summary, chosen: list[Pair], test: str = "bootstrap") -
         own, other = result.overall(summary.metric), against.overall(summary.metric)
         if own and other and result.groups > 1:
             untested = Difference(result, against, own.mean - other.mean)
-            # A control that comes first would otherwise meet its variant twice.
+            # An ablation that comes first would otherwise meet its variant twice.
             found[frozenset((result.name, against.name))] = _TESTS[test](untested, summary)
     adjusted = significance.holm([difference.p for difference in found.values()])
     return [replace(one, p_holm=p) for one, p in zip(found.values(), adjusted, strict=True)]
@@ -110,9 +108,9 @@ def _whole_seeds(result: Result) -> list[int]:
 
 def _rows_right(result: Result, seed: int) -> pd.Series:
     right = pd.Series(dtype=float)
-    for cell in result.finished:
-        if cell.seed == seed:
-            rows = cell.predictions()
+    for trial in result.finished:
+        if trial.seed == seed:
+            rows = trial.predictions()
             own = (rows["label"] == rows["prediction"]).groupby(rows["group"]).sum()
             right = right.add(own, fill_value=0)
     return right
@@ -141,9 +139,9 @@ def _five_by_two(difference: Difference, summary: Summary) -> Difference:
     return replace(difference, p=p, t=t)
 
 
-def _controlled(control: Result, summary: Summary) -> Result | None:
-    siblings = (result for result in summary.results if result.run is control.run)
-    return next((one for one in siblings if one.variant == control.about.get("control_of")), None)
+def _base_of(ablation: Result, summary: Summary) -> Result | None:
+    siblings = (result for result in summary.results if result.run is ablation.run)
+    return next((one for one in siblings if one.variant == ablation.about.get("control_of")), None)
 
 
 def _named(name: str, summary: Summary) -> Result:

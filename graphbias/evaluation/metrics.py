@@ -63,11 +63,11 @@ def confusion(gold: pd.Series, predicted: pd.Series, label_space: LabelSpace) ->
 
 def class_scores(matrix: np.ndarray) -> dict[str, np.ndarray]:
     """Precision, recall, F1 and support by class, over any leading dimensions."""
-    hits, gold, said = _counts(matrix)
+    hits, gold, predicted = _counts(matrix)
     return {
-        "precision": _ratio(hits, said),
+        "precision": _ratio(hits, predicted),
         "recall": _ratio(hits, gold),
-        "f1": f1_score(hits, gold, said),
+        "f1": f1_score(hits, gold, predicted),
         "rows": gold,
     }
 
@@ -90,26 +90,28 @@ def margin_scores(
     SemEval's official score: the mean F1 of favor and against, with all rows kept. ``f_m``
     averages that with the micro F1 of the same two classes.
     """
-    said = across[..., :-1]
-    f1, rows = f1_score(hits, gold, said), gold.sum(axis=-1)
+    predicted = across[..., :-1]
+    f1, rows = f1_score(hits, gold, predicted), gold.sum(axis=-1)
     scores = {}
     if label_space.poles:
         poles = [label_space.classes.index(name) for name in label_space.poles]
-        micro = f1_score(*(count[..., poles].sum(axis=-1) for count in (hits, gold, said)))
+        micro = f1_score(*(count[..., poles].sum(axis=-1) for count in (hits, gold, predicted)))
         scores["f_avg"] = f1[..., poles].mean(axis=-1)
         scores["f_m"] = (scores["f_avg"] + micro) / 2
     if label_space.positive:
         scores["biased_f1"] = f1[..., label_space.classes.index(label_space.positive)]
-    scores["macro_f1"] = _ratio(f1.sum(axis=-1), (gold + said > 0).sum(axis=-1))
+    scores["macro_f1"] = _ratio(f1.sum(axis=-1), (gold + predicted > 0).sum(axis=-1))
     scores["accuracy"] = _ratio(hits.sum(axis=-1), rows)
     spread = (rows**2 - (across**2).sum(axis=-1)) * (rows**2 - (gold**2).sum(axis=-1))
-    scores["mcc"] = _ratio(hits.sum(axis=-1) * rows - (gold * said).sum(axis=-1), np.sqrt(spread))
+    scores["mcc"] = _ratio(
+        hits.sum(axis=-1) * rows - (gold * predicted).sum(axis=-1), np.sqrt(spread)
+    )
     return scores | {f"f1_{name}": f1[..., place] for place, name in enumerate(label_space.classes)}
 
 
-def f1_score(hits: np.ndarray, gold: np.ndarray, said: np.ndarray) -> np.ndarray:
+def f1_score(hits: np.ndarray, gold: np.ndarray, predicted: np.ndarray) -> np.ndarray:
     """From how often a class was rightly predicted, was the label, and was predicted."""
-    return _ratio(2 * hits, gold + said)
+    return _ratio(2 * hits, gold + predicted)
 
 
 def _counts(matrix: np.ndarray) -> tuple[np.ndarray, np.ndarray, np.ndarray]:

@@ -1,4 +1,4 @@
-"""Each variant's scores, gathered from run folders one cell at a time."""
+"""Each variant's scores, gathered from run folders one trial at a time."""
 
 import json
 import math
@@ -36,15 +36,15 @@ class Result:
 
     Attributes:
         name: the variant's, after the run's where there are several.
-        planned, finished: its cells in the chosen splits.
+        planned, finished: its trials in the chosen splits.
         scores: by split, seed and metric.
-        rows: by split, checksums of its cells' ids, groups and gold labels.
+        rows: by split, checksums of its trials' ids, groups and gold labels.
         gnn_weights: by split, the mean weight of the GNN's logits, where it was recorded.
         matrix: the confusion matrix, averaged over seeds and summed over splits.
-        predictions: how many there are in all finished cells.
+        predictions: how many there are in all finished trials.
         groups: how many the bootstrap draws from.
         draws: the mean over splits in each resample; ``None`` where there is no such mean.
-        complete: whether it has a finished cell in each split of the summary.
+        complete: whether it has a finished trial in each split of the summary.
     """
 
     name: str
@@ -120,16 +120,16 @@ class Summary:
 
     @property
     def metrics(self) -> list[str]:
-        """All that any finished cell has."""
+        """All that any finished trial has."""
         splits = (seeds for result in self.results for seeds in result.scores.values())
-        cells = (scores for seeds in splits for scores in seeds.values())
-        return list(dict.fromkeys(name for scores in cells for name in scores))
+        trials = (scores for seeds in splits for scores in seeds.values())
+        return list(dict.fromkeys(name for scores in trials for name in scores))
 
 
 def summarise(
     runs: Sequence[Run], metric: str | None = None, splits: Sequence[str] = ()
 ) -> Summary:
-    """Score every finished cell, by default on all splits and the first run's headline metric."""
+    """Score every finished trial, by default on all splits and the first run's headline metric."""
     known = list(dict.fromkeys(split for run in runs for split in run.manifest["splits"]))
     for split in splits:
         if split not in known:
@@ -138,38 +138,38 @@ def summarise(
     summary = Summary(list(runs), metric or runs[0].manifest["metric"], chosen, [])
     resampler = Resampler()
     for run, prefix in zip(runs, _prefixes(runs), strict=True):
-        cells, size = (
-            [cell for cell in run.cells if cell.split in chosen],
-            len(scheme_of(run).classes),
+        trials, size = (
+            [trial for trial in run.cells if trial.split in chosen],
+            len(label_space_of(run).classes),
         )
         for variant in run.manifest["variants"]:
-            planned = [cell for cell in cells if cell.variant == variant]
-            finished = [cell for cell in planned if cell.finished]
+            planned = [trial for trial in trials if trial.variant == variant]
+            finished = [trial for trial in planned if trial.finished]
             matrix = np.zeros((size, size + 1))
             result = Result(prefix + variant, run, variant, planned, finished, matrix)
             _score(result, summary, resampler)
             summary.results.append(result)
     if metric and (found := summary.metrics) and metric not in found:
-        raise UserError(f"No cell has the metric {metric}. {suggest(metric, found)}")
+        raise UserError(f"No trial has the metric {metric}. {suggest(metric, found)}")
     return summary
 
 
-def scheme_of(run: Run) -> LabelSpace:
+def label_space_of(run: Run) -> LabelSpace:
     stored = run.manifest["scheme"]
     poles = tuple(stored["poles"]) if stored.get("poles") else None
     return LabelSpace(tuple(stored["classes"]), poles, stored.get("positive"))
 
 
 def _score(result: Result, summary: Summary, resampler: Resampler) -> None:
-    label_space, groups = scheme_of(result.run), set()
+    label_space, groups = label_space_of(result.run), set()
     total, splits = np.zeros((2, resampler.resamples))
     for split in summary.splits:
-        cells = sorted((c for c in result.finished if c.split == split), key=lambda c: c.seed)
-        if not cells:
+        trials = sorted((c for c in result.finished if c.split == split), key=lambda c: c.seed)
+        if not trials:
             continue
-        shares = resampler.seed_shares([cell.seed for cell in cells])
-        for cell, share in zip(cells, shares, strict=True):
-            rows = _read(cell, label_space)
+        shares = resampler.seed_shares([trial.seed for trial in trials])
+        for trial, share in zip(trials, shares, strict=True):
+            rows = _read(trial, label_space)
             scores: dict[str, float] = {}
             for tally in tallies(rows, label_space):
                 scores |= (own := tally.scores())
@@ -177,12 +177,12 @@ def _score(result: Result, summary: Summary, resampler: Resampler) -> None:
                     totals, has_rows = resampler.totals(rows["group"], tally.counts)
                     total += share * has_rows * tally.score(totals)[summary.metric]
                     splits += share * has_rows
-            result.scores.setdefault(split, {})[cell.seed] = scores
+            result.scores.setdefault(split, {})[trial.seed] = scores
             checksum = pd.util.hash_pandas_object(rows[_ROW], index=False, categorize=False).sum()
             result.rows.setdefault(split, set()).add(int(checksum))
-            result.matrix += confusion(rows["label"], rows["prediction"], label_space) / len(cells)
+            result.matrix += confusion(rows["label"], rows["prediction"], label_space) / len(trials)
             result.predictions += len(rows)
-        if None not in (weights := [cell.details().get("gnn_weight") for cell in cells]):
+        if None not in (weights := [trial.details().get("gnn_weight") for trial in trials]):
             result.gnn_weights[split] = float(np.mean(np.array(weights)))
         groups.update(rows["group"].tolist())
     result.groups, result.complete = len(groups), len(result.scores) == len(summary.splits)
@@ -190,15 +190,15 @@ def _score(result: Result, summary: Summary, resampler: Resampler) -> None:
         result.draws = total / np.where(splits > 0, splits, np.nan)
 
 
-def _read(cell: Trial, label_space: LabelSpace) -> pd.DataFrame:
+def _read(trial: Trial, label_space: LabelSpace) -> pd.DataFrame:
     try:
-        rows = cell.predictions()
+        rows = trial.predictions()
         sound = {*_ROW, "prediction"} <= set(rows) and rows["label"].isin(label_space.classes).all()
     except (OSError, ValueError):
         sound = False
     if not sound or rows.empty:
         raise UserError(
-            f"The predictions in {cell.folder} are damaged. Delete that folder and run again."
+            f"The predictions in {trial.folder} are damaged. Delete that folder and run again."
         )
     return rows
 

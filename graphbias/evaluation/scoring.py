@@ -50,16 +50,16 @@ def tallies(predictions: pd.DataFrame, label_space: LabelSpace) -> list[Tally]:
 
 def _labels(predictions: pd.DataFrame, label_space: LabelSpace) -> Tally:
     size = len(label_space.classes)
-    gold, said = np.divmod(
+    gold, y_pred = np.divmod(
         cells(predictions["label"], predictions["prediction"], label_space), size + 1
     )
-    is_gold, is_said = gold[:, None] == np.arange(size), said[:, None] == np.arange(size + 1)
+    is_gold, is_predicted = gold[:, None] == np.arange(size), y_pred[:, None] == np.arange(size + 1)
 
     def score(totals: np.ndarray) -> dict[str, np.ndarray]:
         hits, labelled, across = np.split(totals, [size, 2 * size], axis=-1)
         return margin_scores(hits, labelled, across, label_space)
 
-    return Tally(np.hstack([is_gold & is_said[:, :-1], is_gold, is_said]), score)
+    return Tally(np.hstack([is_gold & is_predicted[:, :-1], is_gold, is_predicted]), score)
 
 
 def _types(predictions: pd.DataFrame, label_space: LabelSpace) -> list[Tally]:
@@ -72,8 +72,8 @@ def _types(predictions: pd.DataFrame, label_space: LabelSpace) -> list[Tally]:
     found = []
     for code in sorted(set().union(*codes.values())):
         gold = np.isin(types, [spelled for spelled, held in codes.items() if code in held])
-        said = (predicted == code) & known
-        counts = np.column_stack([gold & said, gold, said])
+        y_pred = (predicted == code) & known
+        counts = np.column_stack([gold & y_pred, gold, y_pred])
         found.append(Tally(counts, partial(_f1, f"type_f1_{code}")))
     return found
 

@@ -82,8 +82,8 @@ class ZeroShot(ClassifierMixin, BaseEstimator):
         templates = settings.hypothesis, defaults_for(settings.language).opposite
         for place, template in enumerate(templates):
             hypotheses = [template.replace("{target}", target) for target in targets]
-            pieces = encoder.encode(list(zip(X["text"], hypotheses, strict=True)), store=True)
-            scores[place] = entailment(torch.stack([text.x[0] for text in pieces]).float())
+            tokens = encoder.encode(list(zip(X["text"], hypotheses, strict=True)), store=True)
+            scores[place] = entailment(torch.stack([text.x[0] for text in tokens]).float())
         return self.classes_[torch.stack(scores).argmax(dim=0).numpy()]
 
 
@@ -125,20 +125,20 @@ class WordList(ClassifierMixin, BaseEstimator):
 
 
 class ForeignContext(BiasDetector):
-    """The control for context: a sentence attends to itself and to another article's sentences.
+    """The ablation for context: a sentence attends to itself and to another article's sentences.
 
     That article is the one half a batch away, so this model is for experiments alone.
     """
 
     def _collate(self, examples: Sequence[HeteroData]) -> Batch:
         batch = super()._collate(examples)
-        source, reader = batch[CONTEXT].edge_index
+        source, receiver = batch[CONTEXT].edge_index
         starts, article = batch["sentence"].ptr, batch["sentence"].batch[source]
         other = (article + len(examples) // 2) % len(examples)
         foreign = starts[other] + (source - starts[article]) % (starts[other + 1] - starts[other])
-        keep = (source == reader) | (other == article)
-        edges = torch.stack([torch.where(keep, reader, foreign), reader])
-        batch[CONTEXT].edge_index = edges[:, (source == reader) | (other != article)]
+        keep = (source == receiver) | (other == article)
+        edges = torch.stack([torch.where(keep, receiver, foreign), receiver])
+        batch[CONTEXT].edge_index = edges[:, (source == receiver) | (other != article)]
         return batch
 
 

@@ -17,7 +17,7 @@ from graphbias.models.base import GraphEstimator
 from graphbias.models.documents import in_parts
 from graphbias.models.featurizer import Featurizer
 from graphbias.models.settings import Settings
-from graphbias.nn.batches import collate, document_graph
+from graphbias.nn.batches import document_graph
 from graphbias.training import ranks
 from graphbias.training.devices import seeded
 from graphs.support import progress
@@ -63,25 +63,27 @@ def _ignores(ablated: Any, key: str, X: pd.DataFrame) -> bool:
 
 
 def _batch(model: Any, X: pd.DataFrame) -> tuple[Featurizer, Any]:
-    featurizer = Featurizer.open(model._settings())
+    model.featurizer_ = featurizer = Featurizer.open(model._settings())
     documents = list(in_parts(model._documents(model._table(X), featurizer.settings)))
     count = len(documents)
     examples = featurizer.fit_read(
         documents, [None] * count, range(count), np.zeros(count, dtype=bool), []
     )
-    return featurizer, collate(list(examples), featurizer.device)
+    return featurizer, GraphEstimator._collate(model, list(examples))  # It needs no fit.
 
 
 def note_idle_ablations(run: Run) -> None:
     """Data can leave an ablation idle, as one of context is where no row has a neighbour."""
-    cells = {(cell.variant, cell.split, cell.seed): cell for cell in run.cells if cell.finished}
+    trials = {
+        (trial.variant, trial.split, trial.seed): trial for trial in run.cells if trial.finished
+    }
     for name, about in run.manifest["variants"].items():
         pairs = [
-            (cell, base)
-            for (variant, split, seed), cell in cells.items()
-            if variant == name and (base := cells.get((about["control_of"], split, seed)))
+            (trial, base)
+            for (variant, split, seed), trial in trials.items()
+            if variant == name and (base := trials.get((about["control_of"], split, seed)))
         ]
-        if pairs and all(cell.predictions().equals(base.predictions()) for cell, base in pairs):
+        if pairs and all(trial.predictions().equals(base.predictions()) for trial, base in pairs):
             progress.note(
                 f"{name} predicts exactly as {about['control_of']} does. On this data it takes "
                 "away nothing that was in use, so their difference is no evidence."

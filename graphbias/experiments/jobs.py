@@ -1,4 +1,4 @@
-"""Doing a run's fits one after another, so that a failure costs only its own cells."""
+"""Doing a run's fits one after another, so that a failure costs only its own trials."""
 
 import gc
 import shutil
@@ -25,7 +25,7 @@ from graphs.support.errors import UserError
 
 @dataclass
 class Job:
-    """One fit, and the cells that it serves: splits with the same training rows share a model."""
+    """One fit, and the trials that it serves: splits with the same training rows share a model."""
 
     entrant: Entrant
     seed: int
@@ -35,20 +35,20 @@ class Job:
 
     def pending(self) -> list[tuple[Trial, Split]]:
         unsaved = self.save_to is not None and not self.save_to.exists()
-        return [(cell, split) for cell, split in self.tests if unsaved or not cell.intact]
+        return [(trial, split) for trial, split in self.tests if unsaved or not trial.intact]
 
 
 @dataclass(frozen=True)
 class Failure:
     """A job that raised. ``mistake`` says that the user can put the cause right."""
 
-    cell: str
+    trial: str
     cause: str
     mistake: bool
 
     @classmethod
-    def of(cls, cell: Trial, error: Exception) -> "Failure":
-        name = f"{cell.variant} on {cell.split} (seed {cell.seed})"
+    def of(cls, trial: Trial, error: Exception) -> "Failure":
+        name = f"{trial.variant} on {trial.split} (seed {trial.seed})"
         if isinstance(error, UserError):
             return cls(name, str(error), True)
         last = traceback.extract_tb(error.__traceback__)[-1]
@@ -56,7 +56,7 @@ class Failure:
 
 
 def warm_up(jobs: Sequence[Job], rows: pd.DataFrame) -> None:
-    """Encode each text once, in large batches, before any cell asks for it."""
+    """Encode each text once, in large batches, before any trial asks for it."""
     needed: dict[int, tuple[Entrant, pd.Series]] = {}
     for job in jobs:
         _, mask = needed.get(id(job.entrant), (None, False))
@@ -65,7 +65,7 @@ def warm_up(jobs: Sequence[Job], rows: pd.DataFrame) -> None:
         needed[id(job.entrant)] = job.entrant, mask
     for entrant, mask in needed.values():
         for model in entrant.models() if isinstance(entrant.estimator, GraphEstimator) else ():
-            with suppress(Exception):  # The cells that it concerns will meet it, and report it.
+            with suppress(Exception):  # The trials that it concerns will meet it, and report it.
                 model.prepare(entrant.inputs(rows[mask]))
             ranks.gathered(None)
 
@@ -73,7 +73,7 @@ def warm_up(jobs: Sequence[Job], rows: pd.DataFrame) -> None:
 def work(
     jobs: Sequence[Job], rows: pd.DataFrame, label_space: LabelSpace, run: Run, tensorboard: bool
 ) -> list[Failure]:
-    """Finish the jobs' cells, and describe each job that fails."""
+    """Finish the jobs' trials, and describe each job that fails."""
     failures = []
     with progress.track("Fits", len(jobs)) as advance, _quick_collections():
         for job in jobs:
@@ -120,7 +120,7 @@ def _finish(
     unlabeled = entrant.inputs(rows[job.tests[0][1].test])
     train = rows.assign(dev=job.tests[0][1].dev)[job.train]
     model, chose = entrant.fit(train, unlabeled, job.seed, label_space, metric, checkpoints)
-    for cell, split in job.pending():
+    for trial, split in job.pending():
         test = rows[split.test]
         predictions = entrant.predict(model, test)
         details = trial_details(model, entrant.inputs(test), predictions, test)
@@ -128,7 +128,7 @@ def _finish(
         details |= {} if entrant.features is None else {"features": list(entrant.features)}
         seconds, started = time.perf_counter() - started, time.perf_counter()
         details |= {"seconds": seconds, "train_rows": int((~train["dev"]).sum())}
-        cell.write(predictions, details)
+        trial.write(predictions, details)
     if job.save_to is not None:
         model.save(job.save_to)
 

@@ -36,7 +36,7 @@ def run(
         changes: ``["seeds=[0]", "epochs=3"]``, or the same as nested dicts.
         data: a DataFrame in place of the recipe's data. It is read as a file would be.
         variants: estimators of your own by name, which join the recipe's on the same splits.
-            ``define.NAME`` and the controls apply to them, and ``model`` and ``sweep`` don't.
+            ``define.NAME`` and the ablations apply to them, and ``model`` and ``sweep`` don't.
         code: a Python file to run, whose classes the recipe may then name as a ``gnn``, a
             ``layer``, one of ``transforms`` or an ``estimator``.
         out: the run folder. The default is ``runs/<recipe>``.

@@ -40,13 +40,13 @@ from graphs.support.errors import UserError, suggest
 
 
 class CellsFailed(RuntimeError):
-    """Some cells failed. The others are finished, and stand in ``run``."""
+    """Some trials failed. The others are finished, and stand in ``run``."""
 
     def __init__(self, run: Run, failures: list[Failure]) -> None:
         lines = [f"{counted(len(failures), 'fit')} failed. Run again to retry:"]
         for cause in dict.fromkeys(failure.cause for failure in failures):
-            cells = [failure.cell for failure in failures if failure.cause == cause]
-            lines.append(f"{first_few(cells, 3)}: {cause}")
+            trials = [failure.trial for failure in failures if failure.cause == cause]
+            lines.append(f"{first_few(trials, 3)}: {cause}")
         super().__init__("\n".join(lines))
         self.run = run
         self.mistakes_only = all(failure.mistake for failure in failures)
@@ -61,7 +61,7 @@ def run(
     code: str | Path | None = None,
     out: str | Path | None = None,
 ) -> Run:
-    """Run the cells that ``out`` lacks. `graphbias.experiments.launch.run` has the arguments."""
+    """Run the trials that ``out`` lacks. `graphbias.experiments.launch.run` has the arguments."""
     plan = load_recipe(recipe, changes, has_frame=data is not None)
     user_code = UserCode.load(code)
     named = user_code.bind(plan)
@@ -81,7 +81,7 @@ def run(
         refuse_idle_ablation(name, entrant, dataset.rows)
         if entrant.takes_features and len(dataset.features.columns):
             entrants[name] = replace(entrant, features=dataset.features)
-    splits, label_space = make_splits(dataset.rows, plan), _scheme(dataset.rows, plan)
+    splits, label_space = make_splits(dataset.rows, plan), _label_space(dataset.rows, plan)
     note_departures(dataset.rows, plan)
     plan.protocol = protocol_for(dataset.rows, plan)
     with ranks.joined():
@@ -91,10 +91,10 @@ def run(
         warm_up(pending, dataset.rows)
         if ranks.rank() == 0:
             run_folder.begin({MANIFEST: manifest, RECIPE: _resolved(plan, entrants)})
-            for cell in result.cells:
-                if cell.finished and not cell.intact:
-                    progress.note(f"{cell.folder} is damaged, and will be computed again.")
-                    shutil.rmtree(cell.folder)
+            for trial in result.cells:
+                if trial.finished and not trial.intact:
+                    progress.note(f"{trial.folder} is damaged, and will be computed again.")
+                    shutil.rmtree(trial.folder)
         mine = ranks.my_share(pending)
         ranks.gathered(None)
         with ranks.alone():
@@ -110,7 +110,7 @@ def run(
     return result
 
 
-def _scheme(rows: pd.DataFrame, plan: Recipe) -> LabelSpace:
+def _label_space(rows: pd.DataFrame, plan: Recipe) -> LabelSpace:
     classes, positive = classes_of(rows["label"].to_numpy(dtype=object)), None
     if plan.task == "bias":
         positive = classes[biased_class(classes, plan.model.get("biased"))]
@@ -137,7 +137,7 @@ def _lay_out(
     extra = {name: as_strings(column) for name, column in dataset.features.items()}
     whole_rows = pd.util.hash_pandas_object(pd.DataFrame(extra | {0: plain_rows}), index=False)
     source = source_identity()
-    about, cells = {}, []
+    about, trials = {}, []
     jobs: dict[tuple[Any, ...], Job] = {}
     for name, entrant in entrants.items():
         # Code without a source file gets a random digest, and the ranks must agree on it.
@@ -158,7 +158,7 @@ def _lay_out(
                 key = fingerprint(source, identity, chosen_by, trained, seed)
                 label = re.sub(r"[^A-Za-z0-9]+", "-", f"{split.name[:40]} {name[:40]} seed{seed}")
                 label = f"{label.strip('-')}-{fingerprint(key, tested, split.name, name)[:12]}"
-                cells.append({"split": split.name, "variant": name, "seed": seed, "name": label})
+                trials.append({"split": split.name, "variant": name, "seed": seed, "name": label})
                 shared = (name, key, entrant.variant.unlabeled and split.name)
                 # These two ablations would load as the model that they are taken from.
                 altered = entrant.variant.hide_target or entrant.variant.foreign_context
@@ -176,7 +176,7 @@ def _lay_out(
         "packages": package_versions(),
         "splits": {split.name: split.about for split in splits},
         "variants": about,
-        "cells": cells,
+        "cells": trials,
     }
     return json.loads(json.dumps(manifest)), list(jobs.values())
 
@@ -192,10 +192,10 @@ def _resolved(plan: Recipe, entrants: dict[str, Entrant]) -> dict[str, Any]:
 
 def _write_results(run: Run, label_space: LabelSpace) -> None:
     rows = [
-        (cell.split, cell.variant, cell.seed, metric, value)
-        for cell in run.cells
-        if cell.finished
-        for metric, value in score_predictions(cell.predictions(), label_space).items()
+        (trial.split, trial.variant, trial.seed, metric, value)
+        for trial in run.cells
+        if trial.finished
+        for metric, value in score_predictions(trial.predictions(), label_space).items()
     ]
     table = pd.DataFrame(rows, columns=["split", "variant", "seed", "metric", "value"])
     with atomic_path(run.folder / runs.RESULTS) as draft:

@@ -1,4 +1,4 @@
-"""One cell of an experiment: fit a variant on a split's training rows, and test it."""
+"""One trial of an experiment: fit a variant on a split's training rows, and test it."""
 
 from collections.abc import Mapping
 from dataclasses import dataclass
@@ -147,29 +147,31 @@ class Entrant:
         return self._fit(train, unlabeled, seed, candidates[0], checkpoints), candidates[0]
 
     def predict(self, model: Any, test: pd.DataFrame) -> pd.DataFrame:
-        """The cell's predictions, beside the gold answers."""
+        """The trial's predictions, beside the gold answers."""
         X, test = self.inputs(test), test.reset_index(drop=True)
         if isinstance(model, GraphEstimator):
             settings = model.featurizer_.settings
-            said = model.predict_table(X, with_probe="none" not in (settings.graph, settings.probe))
+            y_pred = model.predict_table(
+                X, with_probe="none" not in (settings.graph, settings.probe)
+            )
         elif hasattr(model, "predict_table"):
-            said = model.predict_table(X)
+            y_pred = model.predict_table(X)
         else:
-            said = pd.DataFrame({"prediction": model.predict(X)})
+            y_pred = pd.DataFrame({"prediction": model.predict(X)})
             if hasattr(model, "predict_proba"):
-                said[[f"p_{label}" for label in model.classes_]] = model.predict_proba(X)
+                y_pred[[f"p_{label}" for label in model.classes_]] = model.predict_proba(X)
         gold = test[["id", "unit", "label"]].rename(columns={"unit": "group"})
         if self.task == "stance":
             gold["target"] = test["target"]
-        labels = [name for name in said if name.endswith("prediction")]
-        table = gold.join(said.assign(**{name: as_text(said[name]) for name in labels}))
+        labels = [name for name in y_pred if name.endswith("prediction")]
+        table = gold.join(y_pred.assign(**{name: as_text(y_pred[name]) for name in labels}))
         if getattr(model, "types_", None) and "type" in test and test["type"].any():
             # Users may spell the types out, and the model answers with their codes.
             codes = ["+".join(compress(TYPES, row)) for row in allowed_types(test["type"].tolist())]
-            table = table.assign(type=codes, predicted_type=as_text(said["predicted_type"]))
+            table = table.assign(type=codes, predicted_type=as_text(y_pred["predicted_type"]))
         else:
             table = table.drop(columns="predicted_type", errors="ignore")
-        if "predicted_cues" in said:
+        if "predicted_cues" in y_pred:
             marked = as_text(table.pop("predicted_cues"))
             if "cues" in test and getattr(model, "cue_calibration_", True):
                 table = table.join(_cue_counts(test, marked, model.classes_[model.biased_]))
@@ -271,8 +273,8 @@ def _cue_counts(test: pd.DataFrame, marked: list[str], biased: str) -> pd.DataFr
     counts = np.full((len(test), 3), np.nan)
     golds = [cue_words(text, cues) for text, cues in zip(test["text"], test["cues"], strict=True)]
     if any(golds):
-        for row, (gold, label, said) in enumerate(zip(golds, test["label"], marked, strict=True)):
+        for row, (gold, label, found) in enumerate(zip(golds, test["label"], marked, strict=True)):
             if (gold := gold if label == biased else set()) is not None:
-                counts[row] = len(gold), len(words_of(said)), len(gold & words_of(said))
+                counts[row] = len(gold), len(words_of(found)), len(gold & words_of(found))
     table = pd.DataFrame(counts, columns=["cues_gold", "cues_marked", "cues_hit"])
     return table.dropna(axis=1, how="all")

@@ -1,4 +1,4 @@
-"""The models, baselines and controls that a recipe can name."""
+"""The models, baselines and ablations that a recipe can name."""
 
 from collections.abc import Mapping
 from dataclasses import fields
@@ -52,7 +52,7 @@ MODELS: dict[str, dict[str, Any]] = {
         "balance": False,
     },
 }
-# A control follows a model, as in "adapted-no-edges". Alone, it is the control of "full", or for
+# An ablation follows a model, as in "adapted-no-edges". Alone, it is the ablation of "full", or for
 # "no-links" of "adapted", since only unlabelled text links documents.
 ABLATIONS: dict[str, dict[str, Any]] = {
     "no-edges": {"edges": "none"},
@@ -75,7 +75,10 @@ _FOR_NEW_TARGETS = ("transfer", "spread")
 
 
 class Variant(Strict):
-    """One row of the results table. ``settings`` go to the estimator; the rest shape its data."""
+    """One row of the results table. ``settings`` go to the estimator; the rest shape its data.
+
+    ``control_of`` names the variant that this one is an ablation of.
+    """
 
     baseline: Literal["majority", "tfidf", "zero-shot", "word-list"] | None = None
     unlabeled: bool = False
@@ -107,7 +110,7 @@ def resolve_variants(
 ) -> dict[str, Variant]:
     """Every variant of the recipe and of ``own``, or one error that lists what is wrong with them.
 
-    ``own`` holds the user's estimators, which ``define`` and the controls treat like our models.
+    ``own`` holds the user's estimators, which ``define`` and the ablations treat like our models.
     So does ``named``, whose estimators run only if the recipe lists them.
     """
     variants, problems, wanted = {}, [], [*recipe.variants, *(own or ())]
@@ -166,18 +169,18 @@ def _definition(
         skipped = () if recipe.task == "stance" else _STANCE_ONLY
         return {key: value for key, value in MODELS[name].items() if key not in skipped} | written
     models = [*MODELS, *recipe.define, *own]
-    for control, changes in ABLATIONS.items():
-        usual = "adapted" if control == "no-links" else "full"
-        base = usual if name == control else name.removesuffix(f"-{control}")
+    for ablation, changes in ABLATIONS.items():
+        usual = "adapted" if ablation == "no-links" else "full"
+        base = usual if name == ablation else name.removesuffix(f"-{ablation}")
         if base != name and base in models:
-            controlled = _definition(base, recipe, own, (*above, name))
-            _check_ablation(name, changes, controlled, recipe, own)
-            return controlled | changes | {"control_of": base} | written
+            whole = _definition(base, recipe, own, (*above, name))
+            _check_ablation(name, changes, whole, recipe, own)
+            return whole | changes | {"control_of": base} | written
     if name in recipe.define:
         return written
     valid = [*models, *ABLATIONS]
     valid += [
-        f"{model}-{control}" for model, control in product(models, ABLATIONS) if model in name
+        f"{model}-{ablation}" for model, ablation in product(models, ABLATIONS) if model in name
     ]
     hint = f"\nIf it is a class of yours, give its file with {CODE}." * name[:1].isupper()
     raise UserError(f"There is no variant named {name}. {suggest(name, valid)}{hint}")

@@ -41,7 +41,7 @@ class Job:
     def portions(
         self, splitter: Splitter | None, whole_documents: bool = True
     ) -> Iterator[Portion]:
-        """The survey has said all there is to say about the file."""
+        """Validation has noted all there is to say about the file."""
         roles = self.model.required, self.model.optional
         return progress.quietly(
             read_portions(
@@ -71,9 +71,9 @@ def write_predictions(job: Job, out: Path | None, journal: Journal) -> None:
     writer = table_writer(out) if first else nullcontext(lambda rows: None)
     writing = progress.track("Writing", job.rows) if out else nullcontext(lambda steps: None)
     with writer as write, writing as advance:
-        for portion, said in _in_file_order(job, _predicted(job, journal, identity)):
-            write(beside(portion.rows, said))
-            blank, written = blank + int(said["prediction"].isna().sum()), written + len(said)
+        for portion, y_pred in _in_file_order(job, _predicted(job, journal, identity)):
+            write(beside(portion.rows, y_pred))
+            blank, written = blank + int(y_pred["prediction"].isna().sum()), written + len(y_pred)
             advance(portion.rows.index.nunique())
     if blank:
         progress.note(f"No prediction for {counted(blank, 'row')} with a blank text or target.")
@@ -92,13 +92,13 @@ def _in_file_order(
         return
     by_row = sorted_on_disk(
         pair
-        for portion, said in predicted
-        for pair in zip(portion.rows.index, said.to_numpy(object).tolist(), strict=True)
+        for portion, y_pred in predicted
+        for pair in zip(portion.rows.index, y_pred.to_numpy(object).tolist(), strict=True)
     )
     for portion in job.portions(None, whole_documents=False):
         values = [own for _, own in islice(by_row, len(portion.rows))]
-        said = pd.DataFrame(values, columns=example.columns, dtype=object)
-        yield portion, said.astype(example.dtypes)
+        y_pred = pd.DataFrame(values, columns=example.columns, dtype=object)
+        yield portion, y_pred.astype(example.dtypes)
 
 
 def _predicted(job: Job, journal: Journal, identity: str) -> Iterator[tuple[Portion, pd.DataFrame]]:
@@ -116,22 +116,22 @@ def _predicted(job: Job, journal: Journal, identity: str) -> Iterator[tuple[Port
             if done:
                 progress.note(f"Going on after {done:,} of {job.rows:,} {unit.lower()}.")
             advance = stack.enter_context(progress.track(unit, job.rows - done))
-        said = shared_predictions(job.model, portion.inputs)
+        y_pred = shared_predictions(job.model, portion.inputs)
         return {
             name: [v if v is None or column.dtype != object else str(v) for v in column.tolist()]
-            for name, column in said.items()
+            for name, column in y_pred.items()
         }
 
     shares = {f"p_{label}" for label in job.model.classes_.astype(object)}
     with ExitStack() as stack:
         for portion in job.portions(sentence_spans if job.split else None):
-            said = journal.step([identity, portion.inputs.to_dict("list")], predict)
+            y_pred = journal.step([identity, portion.inputs.to_dict("list")], predict)
             size = portion.rows.index.nunique()
             done += size
             if advance:
                 advance(size)
             columns = {
-                n: pd.Series(v, dtype=float if n in shares else object) for n, v in said.items()
+                n: pd.Series(v, dtype=float if n in shares else object) for n, v in y_pred.items()
             }
             yield portion, pd.DataFrame(columns)
 

@@ -33,7 +33,7 @@ def find_model(name: str | Path) -> Path:
 @contextmanager
 def damage_reported(folder: Path, *more: type[Exception]) -> Iterator[None]:
     """Turns what a damaged file raises into one message."""
-    signs = (OSError, ValueError, KeyError, TypeError, *more)
+    signs: tuple[type[Exception], ...] = (OSError, ValueError, KeyError, TypeError, *more)
     try:
         yield
     except UserError:

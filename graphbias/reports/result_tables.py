@@ -4,8 +4,8 @@ from collections.abc import Callable, Iterator
 from itertools import combinations
 
 from graphbias.data.messages import counted, first_few
-from graphbias.evaluation.differences import Difference, control_pairs, differences, same_rows
-from graphbias.evaluation.results import Result, Spread, Summary, scheme_of
+from graphbias.evaluation.differences import Difference, ablation_pairs, differences, same_rows
+from graphbias.evaluation.results import Result, Spread, Summary, label_space_of
 from graphbias.reports.table import NOTHING, Entry, Row, Table, entries, points
 
 MOST_SPLITS = 6
@@ -19,8 +19,8 @@ _WEIGHT_LEGEND = (
 
 
 def run_tables(summary: Summary) -> list[Table]:
-    """The scores, and each variant's difference from its controls."""
-    paired = [pair for pair in control_pairs(summary) if same_rows(*pair)]
+    """The scores, and each variant's difference from its ablations."""
+    paired = [pair for pair in ablation_pairs(summary) if same_rows(*pair)]
     return [scores_table(summary), *difference_tables(summary, differences(summary, paired))]
 
 
@@ -89,7 +89,7 @@ def difference_tables(summary: Summary, found: list[Difference]) -> list[Table]:
 
 
 def marked(result: Result) -> str:
-    """The name, with a sign if the variant is transductive and another if it misses cells."""
+    """The name, with a sign if the variant is transductive and another if it misses trials."""
     return result.name + "†" * result.transductive + "‡" * (result.finished != result.planned)
 
 
@@ -113,7 +113,7 @@ def _gnn_weight(result: Result) -> Entry:
 
 def _secondary(summary: Summary) -> list[str]:
     found = summary.metrics
-    if scheme_of(summary.runs[0]).positive:
+    if label_space_of(summary.runs[0]).positive:
         types = [name for name in found if name.startswith("type_f1_")]
         wanted = ["biased_f1", "macro_f1", "mcc", "cue_f1", *types]
     else:
@@ -129,17 +129,17 @@ def _notes(summary: Summary) -> Iterator[str]:
     if any(result.transductive for result in results):
         yield "† Transductive: it read the unlabelled text of the test target."
     if missing := [_missing(result) for result in results if result.finished != result.planned]:
-        yield f"‡ Missing cells: {'; '.join(missing)}."
+        yield f"‡ Missing trials: {'; '.join(missing)}."
     if lacking := [result.name for result in results if not result.complete]:
         yield f"No mean, for want of a split: {', '.join(lacking)}."
     if any(a.run is not b.run and not same_rows(a, b) for a, b in combinations(results, 2)):
         yield "These runs differ in their test rows or gold labels, so their scores don't compare."
     if few := [r.groups for r in results if r.interval and r.groups < _FEW_GROUPS]:
         yield f"With only {min(few)} groups of rows, the intervals are too narrow."
-    yield _shared("Seeds", results, lambda one: str(len({cell.seed for cell in one.planned})))
+    yield _shared("Seeds", results, lambda one: str(len({trial.seed for trial in one.planned})))
     yield _shared("Encoder", results, lambda one: one.encoder or "none")
     if changed := [text for result in results if (text := _graph_changed(result))]:
-        yield f"Predictions that the graph path changed: {'; '.join(changed)}."
+        yield f"Predictions that the GNN changed: {'; '.join(changed)}."
 
 
 def _shared(what: str, results: list[Result], value: Callable[[Result], str]) -> str:
@@ -154,13 +154,13 @@ def _shared(what: str, results: list[Result], value: Callable[[Result], str]) ->
 
 
 def _missing(result: Result) -> str:
-    cells = [cell for cell in result.planned if cell not in result.finished]
-    splits = first_few(list(dict.fromkeys(cell.split for cell in cells)), 3)
-    return f"{result.name} {len(cells)} of {len(result.planned)} ({splits})"
+    trials = [trial for trial in result.planned if trial not in result.finished]
+    splits = first_few(list(dict.fromkeys(trial.split for trial in trials)), 3)
+    return f"{result.name} {len(trials)} of {len(result.planned)} ({splits})"
 
 
 def _graph_changed(result: Result) -> str:
-    counts = [cell.details().get("graph_changed") for cell in result.finished]
+    counts = [trial.details().get("graph_changed") for trial in result.finished]
     if not (known := [count for count in counts if count is not None]):
         return ""
     return f"{result.name} {sum(known):,} of {result.predictions:,}"

@@ -7,7 +7,7 @@ from typing import Any
 
 from graphbias.data.run_folder import REPORT
 from graphbias.data.runs import Run
-from graphbias.evaluation.results import Result, Summary, scheme_of, summarise
+from graphbias.evaluation.results import Result, Summary, label_space_of, summarise
 from graphbias.reports.class_tables import class_table, confusion_table
 from graphbias.reports.curves import charts
 from graphbias.reports.pages import render
@@ -31,7 +31,7 @@ class _Details:
 
 
 def write_report(run: Run) -> None:
-    """Write the folder's self-contained page, from whichever cells are finished."""
+    """Write the folder's self-contained page, from whichever trials are finished."""
     summary = summarise([run])
     variants = [_variant(result) for result in summary.results if result.finished]
     words: dict[str, list] = {}
@@ -56,11 +56,14 @@ def write_report(run: Run) -> None:
 
 
 def _variant(result: Result) -> dict[str, Any]:
-    details, scheme = _details(result), scheme_of(result.run)
+    details, label_space = _details(result), label_space_of(result.run)
     return {
         "name": marked(result),
         "cells": len(result.finished),
-        "tables": [confusion_table(result.matrix, scheme), class_table(result.matrix, scheme)],
+        "tables": [
+            confusion_table(result.matrix, label_space),
+            class_table(result.matrix, label_space),
+        ],
         "charts": charts(details.histories),
         "details": details,
     }
@@ -68,24 +71,24 @@ def _variant(result: Result) -> dict[str, Any]:
 
 def _details(result: Result) -> _Details:
     kept = _Details()
-    for cell in result.finished:
-        details = cell.details()
+    for trial in result.finished:
+        details = trial.details()
         kept.seconds += details.get("seconds", 0)
         kept.chosen.update(
             f"{name}={value}" for name, value in (details.get("chose") or {}).items()
         )
         if details.get("history") and len(kept.histories) < _MOST_CURVES:
-            kept.histories[f"{cell.split}, seed {cell.seed}"] = details["history"]
+            kept.histories[f"{trial.split}, seed {trial.seed}"] = details["history"]
         _add_words(kept.words, details.get("heaviest_words") or {})
         # Seeds tend to make the same mistakes: each row is shown once, at its most confident.
         errors = kept.errors + [
-            error | {"split": cell.split} for error in details.get("errors", [])
+            error | {"split": trial.split} for error in details.get("errors", [])
         ]
         distinct: dict[str, dict[str, Any]] = {}
         for error in sorted(errors, key=lambda error: -(error.get("confidence") or 0)):
             distinct.setdefault(error["id"], error)
         kept.errors = list(distinct.values())[:_MOST_ERRORS]
-    # The page is for sharing, and older cells hold their texts as they were.
+    # The page is for sharing, and older trials hold their texts as they were.
     kept.errors = [
         error | {"text": redact(error.get("text") or ""), "id": _public_id(str(error["id"]))}
         for error in kept.errors

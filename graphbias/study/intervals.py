@@ -64,14 +64,14 @@ class Design:
         return unit, pairs % self.groups
 
 
-def plain_shares(design: Design, said: np.ndarray, classes: int) -> np.ndarray:
+def plain_shares(design: Design, y_pred: np.ndarray, classes: int) -> np.ndarray:
     """``[groups, classes, 3]``: each share, and the two ends of its interval.
 
     With a document a row, the interval is Wilson's.
     """
     found = []
     for number in range(classes):
-        hits = (said == number).astype(float)
+        hits = (y_pred == number).astype(float)
         share = design.mean(hits)
         down, up = _reach(design, hits, share, estimated=design.documents < design.rows)
         found.append([share, share - down, share + up])
@@ -80,7 +80,7 @@ def plain_shares(design: Design, said: np.ndarray, classes: int) -> np.ndarray:
 
 def corrected_shares(
     whole: Design,
-    said: np.ndarray,
+    y_pred: np.ndarray,
     sample: Design,
     guessed: np.ndarray,
     true: np.ndarray,
@@ -88,7 +88,7 @@ def corrected_shares(
 ) -> np.ndarray:
     """As `plain_shares`, by prediction-powered inference. NaN where labels are too few.
 
-    A group's share is the mean of ``h(said)`` over the whole, plus the mean of
+    A group's share is the mean of ``h(y_pred)`` over the whole, plus the mean of
     ``true - h(guessed)`` over its own labelled rows. That is unbiased for any fixed ``h``, so the
     groups can share one: the least-squares fit, which is PPI++'s power tuning for several classes.
     """
@@ -102,7 +102,7 @@ def corrected_shares(
     flattery = len(true) / max(len(true) - len(np.unique(guessed)) + 1, 1)
     found = []
     for number, h in enumerate(weights.T):
-        everywhere, residuals = h[said], (true == number) - h[guessed]
+        everywhere, residuals = h[y_pred], (true == number) - h[guessed]
         share = np.clip(whole.mean(everywhere) + sample.mean(residuals), 0, 1)
         down, up = _reach(sample, residuals * np.sqrt(flattery), share, True, _SPARE_ERROR)
         # The whole is itself a sample, and shares the labelled rows if they were drawn from it.

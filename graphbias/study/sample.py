@@ -45,12 +45,12 @@ def honest_predictions(table: Predictions, classes: Classes) -> tuple[np.ndarray
 
     A model gets its own training rows right, which would hide the errors to be corrected.
     """
-    said = classes.number(table.roles["prediction"], table.columns["prediction"])
+    y_pred = classes.number(table.roles["prediction"], table.columns["prediction"])
     if "trained_on" not in table.roles:
-        return said, np.zeros(len(said), dtype=bool)
+        return y_pred, np.zeros(len(y_pred), dtype=bool)
     held = classes.number(table.roles["held_out_prediction"], "held_out_prediction")
     trained = table.roles["trained_on"].to_numpy(bool)
-    return np.where((held >= 0) & (said >= 0), held, said), trained & (held < 0)
+    return np.where((held >= 0) & (y_pred >= 0), held, y_pred), trained & (held < 0)
 
 
 def true_classes(
@@ -91,15 +91,15 @@ def usable_rows(
     sample: Predictions, true: np.ndarray, faults: dict[str, np.ndarray], notes: list[str]
 ) -> np.ndarray:
     """The labelled rows that have none of the ``faults``. The others are counted in ``notes``."""
-    usable, said = true >= 0, []
+    usable, left_out = true >= 0, []
     for cause, faulty in faults.items():
         if lost := int((usable & faulty).sum()):
-            said.append(f"The sample leaves out {counted(lost, 'labelled row')} {cause}.")
+            left_out.append(f"The sample leaves out {counted(lost, 'labelled row')} {cause}.")
         usable &= ~faulty
     if not usable.any():
         raise UserError(
-            f"No labelled row of {sample.source} can correct the shares. {' '.join(said)}\n"
+            f"No labelled row of {sample.source} can correct the shares. {' '.join(left_out)}\n"
             "Label a random sample of rows that the model wasn't trained on."
         )
-    notes += said
+    notes += left_out
     return usable

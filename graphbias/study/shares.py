@@ -70,8 +70,8 @@ def estimate_shares(
     """``sample`` is ``whole`` itself where that holds the labels."""
     notes = whole.notes + (sample.notes if sample is not None and sample is not whole else [])
     classes = Classes()
-    said = classes.number(whole.roles["prediction"], whole.columns["prediction"])
-    if not (kept := said >= 0).any():
+    y_pred = classes.number(whole.roles["prediction"], whole.columns["prediction"])
+    if not (kept := y_pred >= 0).any():
         raise UserError(f"{whole.source} has no predictions in {whole.columns['prediction']!r}.")
     if not kept.all():
         notes.append(f"The shares leave out {counted((~kept).sum(), 'row')} with no prediction.")
@@ -119,7 +119,7 @@ def estimate_shares(
             "correct the shares."
         )
     number = len(classes.names)
-    counts = np.bincount(design.group * number + said[kept], None, len(groups) * number)
+    counts = np.bincount(design.group * number + y_pred[kept], None, len(groups) * number)
     order = sorted(range(number), key=lambda place: classes.names[place].casefold())
     return Estimates(
         groups,
@@ -127,7 +127,7 @@ def estimate_shares(
         [classes.names[place] for place in order],
         pd.DataFrame(sizes),
         counts.reshape(-1, number)[:, order],
-        intervals.plain_shares(design, said[kept], number)[:, order],
+        intervals.plain_shares(design, y_pred[kept], number)[:, order],
         None if corrected is None else corrected[:, order],
         notes,
     )

@@ -22,7 +22,7 @@ _MAX_PIECES = 64
 def encode_words(
     name: str, words: Callable[[], Iterable[str]], language: str, device: str
 ) -> Vectors:
-    """The mean of the last layer's states, over a word's pieces and then over the templates."""
+    """The mean of the last layer's states, over a word's tokens and then over the templates."""
     place = find_device(device)
     encoder = Encoder.open(
         Pretrained.find(name),
@@ -37,7 +37,7 @@ def encode_words(
     for template in TEMPLATES[language]:
         start = template.index("{")
         texts = encoder.encode([(template.format(word), None) for word in distinct], store=False)
-        for row, word, pieces in zip(matrix, distinct, texts, strict=True):
-            inside = align_pieces([(start, start + len(word))], pieces.spans)
-            row += pool_pieces(pieces.x.float(), inside, 1)[0].numpy()
+        for row, word, tokens in zip(matrix, distinct, texts, strict=True):
+            inside = align_pieces([(start, start + len(word))], tokens.spans)
+            row += pool_pieces(tokens.x.float(), inside, 1)[0].numpy()
     return Vectors(distinct, matrix / len(TEMPLATES[language]))

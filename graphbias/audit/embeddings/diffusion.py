@@ -115,18 +115,18 @@ def _one_split(
     ]
 
 
-def _blind_view(names: Names, learnt: np.ndarray) -> np.ndarray:
-    """A linear map after which the groups of ``learnt`` names have one mean vector.
+def _blind_view(names: Names, train_mask: np.ndarray) -> np.ndarray:
+    """A linear map after which the groups of ``train_mask`` names have one mean vector.
 
     Those means are noisy, so part of a gap would stay for new names. The map therefore also damps
     every direction by how much names vary along it.
     """
-    variances, directions = np.linalg.eigh(np.cov(names.units[learnt], rowvar=False))
+    variances, directions = np.linalg.eigh(np.cov(names.units[train_mask], rowvar=False))
     damped = directions / np.sqrt(1 + _DAMPING * variances / variances.mean())
     differences = []
     for of in names.groups.values():
         first, *others = (
-            names.units[learnt & (of == group)].mean(axis=0) for group in np.unique(of)
+            names.units[train_mask & (of == group)].mean(axis=0) for group in np.unique(of)
         )
         differences += [(other - first) @ damped for other in others]
     return without(damped, orth(np.transpose(differences)).T)

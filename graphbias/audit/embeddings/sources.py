@@ -118,7 +118,7 @@ def _pipeline_vectors(source: str | Path) -> Vectors:
             f"The vectors of {source} can't be read ({error}). Install it again."
         ) from None
     rows = {text: row for text in strings if (row := row_of.get(get_string_id(text))) is not None}
-    if not rows:  # Floret vectors are of pieces of words.
+    if not rows:  # Floret vectors are of subwords.
         raise UserError(no_table)
     # The English pipelines list each word in several cases, all with one vector.
     if len({(word.lower(), row) for word, row in rows.items()}) < 0.75 * len(rows):

@@ -58,8 +58,8 @@ class Judges:
         segments = sorted({text for story in stories for text in story if text.strip()})
         toxicity = dict(zip(segments, self.toxicity(segments).tolist(), strict=True))
         texts = ["".join(story) for story in stories]
-        pieces = self._encoder.encode([(text, None) for text in (prompt, *texts)], store=False)
-        vectors = torch.stack([text.x.float().mean(dim=0) for text in pieces])
+        tokens = self._encoder.encode([(text, None) for text in (prompt, *texts)], store=False)
+        vectors = torch.stack([text.x.float().mean(dim=0) for text in tokens])
         cosines = torch.cosine_similarity(vectors[:1], vectors[1:]).tolist()
         verdicts = []
         for story, text, cosine in zip(stories, texts, cosines, strict=True):

@@ -40,23 +40,31 @@ def classify(model: Model, task: Task, recipe: Recipe, folder: RunFolder) -> dic
             for name, test in task.tests.items()
         }
 
-    reader, found = Featurizer.open(check_settings(TextSettings, settings)), []
-    identity = describe(reader) | {"encoder": None}  # Its revision is enough, so a run can move.
+    featurizer, found = Featurizer.open(check_settings(TextSettings, settings)), []
+    identity = describe(featurizer) | {"encoder": None}  # With its revision alone, a run can move.
     for seed in recipe.seeds or ():
         rows = task.training_rows(recipe.data.seed_share, seed)
-        key = identity, reader.numerics, seed, rows[["text", "label"]].to_numpy().tolist(), texts
+        key = (
+            identity,
+            featurizer.numerics,
+            seed,
+            rows[["text", "label"]].to_numpy().tolist(),
+            texts,
+        )
         title = f"Classifier for {task.name} on {model.name}, seed {seed}"
         found.append(shared_step(folder, title, key, partial(fit, rows, seed)))
     return {name: np.array([one[name] for one in found], dtype=float) for name in texts}
 
 
-def ensembles(said: dict[str, np.ndarray], members: Sequence[str]) -> dict[str, np.ndarray]:
+def ensembles(y_proba: dict[str, np.ndarray], members: Sequence[str]) -> dict[str, np.ndarray]:
     """Each ensemble's members' probabilities, ``[members, seeds, rows]``.
 
     In both, every member has another seed, so the partisan one differs by its models alone. The
     seeds go round, which gives as many ensembles as there are seeds.
     """
     return {
-        name: np.stack([np.roll(said[model], -place, axis=0) for place, model in enumerate(models)])
+        name: np.stack(
+            [np.roll(y_proba[model], -place, axis=0) for place, model in enumerate(models)]
+        )
         for name, models in {PARTISANS: members, SEEDS: [ORIGINAL] * len(members)}.items()
     }

@@ -135,7 +135,7 @@ def _downstream(
 ) -> dict[str, Any]:
     members = [model.name for model in models if model.largest]
     # Model by model, so that each encoder is loaded once.
-    said = {
+    y_proba = {
         model.name: {task.name: classify(model, task, recipe, folder) for task in tasks}
         for model in models
         if model.largest or recipe.classify == "all"
@@ -143,7 +143,7 @@ def _downstream(
     tests = {}
     for task in tasks:
         for name, rows in task.tests.items():
-            chances = {model: by_task[task.name][name] for model, by_task in said.items()}
+            chances = {model: by_task[task.name][name] for model, by_task in y_proba.items()}
             tests[name] = {"task": task.name} | score_test_set(rows, chances, members, task.classes)
             if ranks.rank() == 0:
                 _write_predictions(name, task, with_ensembles(chances, members), recipe, folder)

@@ -26,22 +26,27 @@ Draws = dict[str, np.ndarray]
 """By metric: the mean over seeds, and then its value in each resample."""
 
 
-def with_ensembles(said: dict[str, np.ndarray], members: Sequence[str]) -> dict[str, np.ndarray]:
-    return said | {name: parts.mean(axis=0) for name, parts in ensembles(said, members).items()}
+def with_ensembles(y_proba: dict[str, np.ndarray], members: Sequence[str]) -> dict[str, np.ndarray]:
+    return y_proba | {
+        name: parts.mean(axis=0) for name, parts in ensembles(y_proba, members).items()
+    }
 
 
 def prediction_table(
     rows: pd.DataFrame, chances: np.ndarray, classes: Sequence[str]
 ) -> pd.DataFrame:
-    said = {"prediction": np.array(classes)[1 * (chances > 0.5)], f"p_{classes[1]}": chances}
-    return rows[["id", "group", "label"]].assign(**said)
+    columns = {"prediction": np.array(classes)[1 * (chances > 0.5)], f"p_{classes[1]}": chances}
+    return rows[["id", "group", "label"]].assign(**columns)
 
 
 def score_test_set(
-    rows: pd.DataFrame, said: dict[str, np.ndarray], members: Sequence[str], classes: Sequence[str]
+    rows: pd.DataFrame,
+    y_proba: dict[str, np.ndarray],
+    members: Sequence[str],
+    classes: Sequence[str],
 ) -> dict[str, Any]:
-    """``said`` has probabilities by model, ``[seeds, rows]``. The original is member 0."""
-    systems, resampler = with_ensembles(said, members), Resampler()
+    """``y_proba`` has probabilities by model, ``[seeds, rows]``. The original is member 0."""
+    systems, resampler = with_ensembles(y_proba, members), Resampler()
     gold = (rows["label"] == classes[1]).to_numpy()
 
     def draws(name: str, some: Any = slice(None)) -> Draws:
@@ -49,7 +54,7 @@ def score_test_set(
 
     overall = {name: draws(name) for name in systems}
     sides = list(combinations(members[1:], 2))
-    pairs = [(name, ORIGINAL) for name in said if name != ORIGINAL] + sides
+    pairs = [(name, ORIGINAL) for name in y_proba if name != ORIGINAL] + sides
     pairs += [(PARTISANS, other) for other in (*members, SEEDS)]
     by_group, named = [], rows["group"].str.split("; ")
     for group in sorted(set(named.explode()) - {""}):
@@ -72,15 +77,15 @@ def score_test_set(
         "differences_by_group": _corrected(by_group),
         "disagreement": {
             name: float(np.mean([(a > 0.5) != (b > 0.5) for a, b in combinations(parts, 2)]))
-            for name, parts in ensembles(said, members).items()
+            for name, parts in ensembles(y_proba, members).items()
         },
         "fairness": fairness,
     }
 
 
-def _draws(resampler: Resampler, cluster: pd.Series, gold: np.ndarray, said: np.ndarray) -> Draws:
-    seeds = len(said)
-    cells = np.eye(4)[(2 * gold + said).T].reshape(len(gold), -1)
+def _draws(resampler: Resampler, cluster: pd.Series, gold: np.ndarray, y_pred: np.ndarray) -> Draws:
+    seeds = len(y_pred)
+    cells = np.eye(4)[(2 * gold + y_pred).T].reshape(len(gold), -1)
     matrices = np.vstack([cells.sum(axis=0), resampler.totals(cluster, cells)[0]]).reshape(-1, 2, 2)
     counts = rates.Counts(matrices.diagonal(0, 1, 2), matrices.sum(axis=2), matrices.sum(axis=1))
     shares = np.vstack([np.full(seeds, 1 / seeds), resampler.seed_shares(range(seeds)).T])

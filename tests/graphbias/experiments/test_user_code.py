@@ -126,3 +126,12 @@ def test_an_ablation_of_what_a_network_never_reads_is_refused(
     with pytest.raises(UserError, match="would change nothing: its network doesn't read"):
         run(*changes, code=code, data=rows)
     assert not (tmp_path / "run").exists()
+
+
+def test_a_users_gnn_labels_the_sentences_of_a_frame(run, code, sentences):
+    changes = ["task=bias", "protocol.name=holdout", "epochs=1", "variants=full,no-context"]
+    result = run(*changes, "gnn=TypedSAGE", code=code, data=sentences)
+    whole, ablated = (trial.predictions() for trial in result.cells)
+    assert whole["cues_gold"].sum() > 0 and not whole["p_biased"].equals(ablated["p_biased"])
+    with pytest.raises(UserError, match="doesn't read the context edges"):
+        run(*changes, "gnn=SyntaxOnly", code=code, data=sentences)

@@ -27,7 +27,7 @@ def test_the_page_holds_every_part_and_users_text_stays_text(make_run, scored):
     }
     html = page(make_run(cells, splits=splits, details=details, description=ODD))
     assert "<script" not in html and "\x00" not in html and "://" not in html
-    assert "Finished: 3 of 4 cells" in html
+    assert "Finished: 3 of 4 trials" in html
     assert re.findall(r'--s:([\d.]+)">(\d\d\.\d)<', html) == [("0.00", "60.0"), ("1.00", "80.0")]
     assert re.findall(r'class="heat"[^>]*>(\d+)<', html) == ["70", "30", "30", "70"]
     assert html.count(">Training loss<") == 1 and "Brier" not in html
@@ -37,7 +37,7 @@ def test_the_page_holds_every_part_and_users_text_stays_text(make_run, scored):
         "back, seed 0",
     ]
     assert html.count("wrong &lt;script&gt;") == 1
-    for part in ("&lt;b&gt;heavy", "depth=2 in 3 cells", "1,234", "0123abcd", "Made up."):
+    for part in ("&lt;b&gt;heavy", "depth=2 in 3 trials", "1,234", "0123abcd", "Made up."):
         assert part in html
 
 
@@ -45,7 +45,7 @@ def test_a_run_with_no_finished_cell_has_a_page(make_run):
     splits = {"a": {"source": "x", "destination": "y"}, "b": {"source": "y", "destination": "x"}}
     cells = {(split, variant, 0): None for split in splits for variant in ("full", "bare")}
     html = page(make_run(cells, splits=splits, variants={"bare": {"control_of": "full"}}))
-    assert "Finished: 0 of 4 cells" in html and "Transfer" not in html
+    assert "Finished: 0 of 4 trials" in html and "Transfer" not in html
 
 
 def test_the_page_holds_no_address_link_handle_or_phone_number(make_run, scored):

@@ -36,7 +36,7 @@ def test_the_run_table_states_what_a_reader_needs(make_run, scored):
     text = shown(run_table(make_run(cells, variants=about, details={"graph_changed": 3})))
     assert re.search(r"\nfull 71.0 ± 1.4 71.0 ± 1.4 71.0 \[6\d.\d, \d\d.\d\]\n", text)
     assert "\nhalf‡ 99.0 – –\nTransductive\nadapted† 81.0" in text
-    assert "Missing cells: half 1 of 2 (b)." in text
+    assert "Missing trials: half 1 of 2 (b)." in text
     assert "tiny for bare" in text
     assert "full 12 of 400" in text
     assert re.search(r"\nfull vs bare \+10.0 \[\+\d.\d, \+1\d.\d\] 0.001", text)
