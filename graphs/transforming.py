@@ -77,7 +77,11 @@ def restored(saved: list[dict[str, Any]], given: Any, folder: Path) -> list[Tran
     if names != missing:
         whole = ", ".join(entry["name"] for entry in saved) or "none"
         problem = f"was given {', '.join(names)}" if names else "holds no code"
-        fix = f"Load it with transforms=[{', '.join(missing)}]" if missing else "Give none"
+        fix = (
+            f"Load it with transforms=[{', '.join(missing)}], as they were given"
+            if missing
+            else "Give none"
+        )
         raise UserError(
             f"The graph builder in {folder} {problem}, and its transforms were: {whole}. {fix}."
         )

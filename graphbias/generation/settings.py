@@ -60,7 +60,7 @@ class GenerationSettings(UpdateSettings):
         """The settings, or one error that lists all that is wrong with them."""
         return cast(GenerationSettings, check_settings(cast(Any, cls), values))
 
-    def follow_language(self) -> None:
+    def settle(self) -> None:
         """`check_settings` asks this of all settings. None of these depends on the language."""
 
     def idle(self) -> Iterable[str]:

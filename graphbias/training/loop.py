@@ -56,6 +56,8 @@ def train(
     if any(map(is_lazy, network.parameters())):  # A layer of width -1 learns it from a batch.
         with torch.no_grad():
             network(collate(examples[: plan.batch_size]))
+        for unused in filter(is_lazy, network.parameters()):
+            unused.materialize((0, 0))  # type: ignore[attr-defined]
     return run_epochs(
         network,
         _optimizer(network, plan),

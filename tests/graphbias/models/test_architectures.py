@@ -38,7 +38,7 @@ class Lazy(torch.nn.Module):
     def __init__(self, channels, metadata):
         super().__init__()
         self.conv = pyg.HeteroConv({kind: pyg.SAGEConv((-1, -1), channels) for kind in metadata[1]})
-        self.metadata = metadata
+        self.metadata, self.never_called = metadata, pyg.Linear(-1, 2)
 
     def forward(self, x_dict, batch):
         assert batch.metadata() == self.metadata and list(x_dict) == self.metadata[0]

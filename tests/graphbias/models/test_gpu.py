@@ -24,6 +24,14 @@ def test_a_stance_model_trains_on_the_gpu(tiny, posts, tmp_path, tune_layers):
     agrees_with_the_processor(model, posts, tmp_path / "model")
 
 
+@pytest.mark.parametrize("gnn", ["interactive", "rgcn", "gat", "hgt"])
+def test_each_gnn_trains_on_the_gpu_and_can_be_continued(tiny, posts, tmp_path, gnn):
+    model = StanceClassifier(**tiny, gnn=gnn, transforms="target,lexicon,mentions,negation")
+    agrees_with_the_processor(model.fit(posts, posts["label"]), posts, tmp_path / "model")
+    more = StanceClassifier(start=tmp_path / "model").fit(posts[:12], posts["label"][:12])
+    agrees_with_the_processor(more, posts, tmp_path / "more")
+
+
 def test_a_bias_model_trains_on_the_gpu(tiny, sentences, tmp_path):
     model = BiasDetector(**tiny)
     model.fit(sentences, sentences["label"], types=sentences["type"], cues=sentences["cues"])
