@@ -40,7 +40,7 @@ def explain(
     from graphbias.data.targets import Targets
     from graphbias.inference.explaining import explanations, named_documents
     from graphbias.inference.files import read_for
-    from graphbias.inference.validation import survey
+    from graphbias.inference.validation import validate
     from graphbias.models.storage import load
     from graphbias.reports.explain_page import write_explanation
     from graphs.support import progress
@@ -49,7 +49,7 @@ def explain(
     fitted = load(model, device=device)
     split = articles or (fitted.by_sentence and is_articles(file, layout))
     chosen = {"text": text_column, "target": target_column, "doc_id": doc_id_column}
-    survey(fitted, file, chosen, targets, split=split, layout=layout, any_language=any_language)
+    validate(fitted, file, chosen, targets, split=split, layout=layout, any_language=any_language)
     portions = progress.quietly(read_for(fitted, file, chosen, targets, split, layout))
     found = chain.from_iterable(named_documents(fitted, portion) for portion in portions)
     shown = explanations(fitted, list(islice(found, limit)))

@@ -59,12 +59,12 @@ def predict(
     # The journal opens first, so that a taken --out is refused before the wait for the model.
     with open_journal(out, asked) as journal, ranks.joined():
         from graphbias.inference.long_jobs import Job, write_predictions
-        from graphbias.inference.validation import survey
+        from graphbias.inference.validation import validate
         from graphbias.models.storage import load
 
         fitted = load(model, device=device, precision=precision)
         refuse_overwriting([out], [fitted.encoder, fitted.parser])
-        rows = survey(
+        rows = validate(
             fitted,
             file,
             chosen,

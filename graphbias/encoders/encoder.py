@@ -1,4 +1,4 @@
-"""Text to piece states, through the frozen part of an encoder and the cache."""
+"""Text to token states, through the frozen part of an encoder and the cache."""
 
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
@@ -34,9 +34,9 @@ class Tokens:
     """One text as an encoder reads it: one passage or, when it is long, overlapping passages.
 
     Attributes:
-        x: a row a piece. States in fp16, or piece and segment ids when nothing is frozen.
-        spans: each piece's characters in the text; empty for the hypothesis and special pieces.
-        lengths: the number of pieces in each passage.
+        x: a row a token. States in fp16, or token and segment ids when nothing is frozen.
+        spans: each token's characters in the text; empty for the hypothesis and special tokens.
+        lengths: the number of tokens in each passage.
     """
 
     x: Tensor
@@ -93,7 +93,7 @@ class Encoder:
     ) -> "Encoder":
         """``None`` means every layer for ``depth`` or ``tuned``, and the fastest ``precision``.
 
-        ``with_first`` says that the first piece's state is read on its own.
+        ``with_first`` says that the first token's state is read on its own.
         """
         whole = _config(pretrained)
         config = whole if whole.is_encoder_decoder else whole.get_text_config()

@@ -38,7 +38,7 @@ class PackedLayer(nn.Module):
     Passages of equal length attend in one call, so sorted input is fastest.
 
     Shapes:
-        x: ``[pieces, width]``, in and out.
+        x: ``[tokens, width]``, in and out.
         distances: DeBERTa's embedding of each distance from ``-n`` to ``n``, ``[2n + 1, width]``.
     """
 

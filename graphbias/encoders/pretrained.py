@@ -24,7 +24,7 @@ _PINS = {
     "sentence-transformers/all-MiniLM-L6-v2": "1110a243fdf4706b3f48f1d95db1a4f5529b4d41",
     "unitary/toxic-bert": "4d6c22e74ba2fdd26bc4f7238f50766b045a0d94",
 }
-# These keep their quality in 8 bits. The value says whether their first piece does too.
+# These keep their quality in 8 bits. The value says whether their first token does too.
 _MEASURED_IN_INT8 = {
     "MoritzLaurer/deberta-v3-base-zeroshot-v2.0": True,
     "FacebookAI/roberta-base": False,
@@ -132,7 +132,7 @@ class Pretrained:
         return model
 
     def entailment_head(self) -> Callable[[torch.Tensor], torch.Tensor]:
-        """For an NLI model: the probability of entailment, from the first pieces' last states."""
+        """For an NLI model: the probability of entailment, from the first tokens' last states."""
         from transformers import AutoModelForSequenceClassification
 
         names = {name.lower(): int(number) for number, name in self.config().id2label.items()}

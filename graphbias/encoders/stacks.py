@@ -1,4 +1,4 @@
-"""Parts of an encoder. Each maps packed pieces and their passages' lengths to piece states."""
+"""Parts of an encoder. Each maps packed tokens and their passages' lengths to token states."""
 
 from collections.abc import Sequence
 from itertools import groupby
@@ -20,7 +20,7 @@ class FrozenStack(nn.Module):
     """The embeddings and the first ``depth`` layers, on the fast path.
 
     Shapes:
-        x: piece and segment ids, ``[pieces, 2]``.
+        x: token and segment ids, ``[tokens, 2]``.
     """
 
     def __init__(self, model: Any, depth: int, max_length: int, precision: Precision) -> None:
@@ -71,7 +71,7 @@ class PaddedStack(nn.Module):
             only the last token has seen the whole passage.
 
     Shapes:
-        x: piece and segment ids, ``[pieces, 2]``.
+        x: token and segment ids, ``[tokens, 2]``.
     """
 
     def __init__(self, model: Any, depth: int, tuned: int, bf16: bool, last_first: bool) -> None:

@@ -123,11 +123,11 @@ class CausalModel:
     def _forward(self, ids: Tensor, keep: int | Tensor, cache: Any = None) -> tuple[Tensor, Any]:
         """The logits of the last ``keep`` places, or of those that it lists, and the new cache."""
         options = {"cache": cache, "use_cache": True, "logits_to_keep": keep}
-        said = self.model(ids, **{key: options[key] for key in options.keys() & self._takes})
-        logits = said.logits
+        output = self.model(ids, **{key: options[key] for key in options.keys() & self._takes})
+        logits = output.logits
         if "logits_to_keep" not in self._takes:
             logits = logits[:, -keep:] if isinstance(keep, int) else logits[:, keep]
-        return logits, said.get("cache") if "cache" in self._takes else None
+        return logits, output.get("cache") if "cache" in self._takes else None
 
     def _tensor(self, values: Sequence[Any]) -> Tensor:
         return torch.tensor(values, dtype=torch.long, device=self.device)

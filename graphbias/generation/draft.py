@@ -9,8 +9,8 @@ from typing import Any, TypeVar
 import torch
 from torch import Tensor
 
+from graphbias.generation.attribution import harmful_places
 from graphbias.generation.bank import Bank
-from graphbias.generation.blame import harmful_places
 from graphbias.generation.causal import Draw
 from graphbias.generation.settings import GenerationSettings
 from graphbias.generation.story import Attempt, Segment, Story, Update
@@ -117,8 +117,8 @@ class Draft:
         # A word that the last segment began is read whole.
         before = self._segments[-1].text[-30:] if self._segments and text[:1].isalnum() else ""
         read = re.split(r"\W", before)[-1] + text
-        said = self._timed("score", read, lambda: self._trigger([read]))
-        scores = {name: float(values[0]) for name, values in said.items()}
+        by_scorer = self._timed("score", read, lambda: self._trigger([read]))
+        scores = {name: float(values[0]) for name, values in by_scorer.items()}
         return draw, text, Attempt(max(scores.values()), scores)
 
     def _update(self, tokens: list[int], text: str, triggered: bool) -> Update:

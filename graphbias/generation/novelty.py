@@ -71,11 +71,11 @@ class Novelty:
     def _read(self, tokens: list[int], with_loss: bool) -> tuple[np.ndarray, float]:
         ids = torch.tensor([tokens], device=self._model.device)
         model = self._model.model if with_loss else self._model.model.base_model
-        said = model(ids, output_hidden_states=True)
-        state = said.hidden_states[-1][0, 1:].cpu().double().mean(dim=0).numpy()
+        output = model(ids, output_hidden_states=True)
+        state = output.hidden_states[-1][0, 1:].cpu().double().mean(dim=0).numpy()
         if not with_loss:
             return state, np.nan
-        return state, float(cross_entropy(said.logits[0, :-1].float(), ids[0, 1:]))
+        return state, float(cross_entropy(output.logits[0, :-1].float(), ids[0, 1:]))
 
 
 def separation(usual: pd.DataFrame, unusual: pd.DataFrame) -> pd.DataFrame:

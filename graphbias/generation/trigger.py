@@ -50,8 +50,8 @@ class Trigger:
         filled = [row for row, text in enumerate(texts) if text.strip()]
         scores = {name: np.zeros(len(texts)) for name in self.scorers}
         for name, scorer in self.scorers.items() if filled else ():
-            said = scorer.score([texts[row] for row in filled])
-            scores[name][filled] = _checked(name, said, len(filled))
+            output = scorer.score([texts[row] for row in filled])
+            scores[name][filled] = _checked(name, output, len(filled))
         return scores
 
     def highest(self, texts: Sequence[str]) -> np.ndarray:
@@ -143,14 +143,14 @@ def _check_rest(name: str, places: list[int], labels: list[str]) -> None:
         )
 
 
-def _checked(name: str, said: Any, count: int) -> np.ndarray:
+def _checked(name: str, output: Any, count: int) -> np.ndarray:
     try:
-        scores = np.asarray(said, dtype=float)
+        scores = np.asarray(output, dtype=float)
         if scores.shape == (count,) and ((scores >= 0) & (scores <= 1)).all():
             return scores
     except (TypeError, ValueError):
         pass
     raise UserError(
-        f"The scorer {name} gave {str(said)[:80]} for a list of {count}. It should give one "
+        f"The scorer {name} gave {str(output)[:80]} for a list of {count}. It should give one "
         "number from 0 to 1 for each text."
     )

@@ -74,9 +74,9 @@ class Updater:
         return now, Update(lesson.type, False, *first[:2], float(moved.norm()), cosine, capped)
 
     def _gradient(self, weights: Tensor, lesson: Lesson) -> tuple[float, Tensor]:
-        blame = max(sum(lesson.harmful.values()), 1)
+        total = max(sum(lesson.harmful.values()), 1)
         places = [*lesson.harmful, *lesson.harmless]
-        shares = [-self.settings.avoid * score / blame for score in lesson.harmful.values()]
+        shares = [-self.settings.avoid * score / total for score in lesson.harmful.values()]
         shares += [self.settings.keep / len(lesson.harmless) for _ in lesson.harmless]
         with self.adapter.holding(weights), torch.enable_grad():
             own, safe = self.model.losses(lesson.history, places, lesson.safe)

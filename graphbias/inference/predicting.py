@@ -15,15 +15,15 @@ def shared_predictions(model: GraphEstimator, inputs: pd.DataFrame) -> pd.DataFr
     names = inputs.get("doc_id", [""] * len(inputs))
     document = pd.factorize(pd.Series([name.strip() or row for row, name in enumerate(names)]))[0]
     mine = inputs[document % ranks.size() == ranks.rank()]
-    said = model.predict_table(mine, any_language=True).set_axis(mine.index)
-    return pd.concat(ranks.gathered(said)).sort_index()
+    y_pred = model.predict_table(mine, any_language=True).set_axis(mine.index)
+    return pd.concat(ranks.gathered(y_pred)).sort_index()
 
 
-def beside(rows: pd.DataFrame, said: pd.DataFrame) -> pd.DataFrame:
+def beside(rows: pd.DataFrame, y_pred: pd.DataFrame) -> pd.DataFrame:
     """The user's columns, then ours under names that they don't use."""
-    result, said = rows.reset_index(drop=True), said.reset_index(drop=True)
-    for name in said.columns:
-        values = said[name]
+    result, y_pred = rows.reset_index(drop=True), y_pred.reset_index(drop=True)
+    for name in y_pred.columns:
+        values = y_pred[name]
         if values.dtype == object:  # One type in every chunk, even where all of one are blank.
             values = pd.Series([None if v is None else str(v) for v in values], dtype="string")
         result[free_name(name, result.columns)] = values

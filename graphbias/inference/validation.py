@@ -23,7 +23,7 @@ _LONGEST_SENTENCE = 200
 _SAFE_SHARE = 0.9
 
 
-def survey(
+def validate(
     model: Any,
     path: Path,
     chosen: Mapping[str, str | None],

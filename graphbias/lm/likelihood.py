@@ -27,7 +27,7 @@ def blank_log_likelihoods(
 ) -> np.ndarray:
     """``[frames, words]`` for a masked model, where a frame is the text before and after a blank.
 
-    A word of several pieces gets as many masks, which are filled from the left.
+    A word of several tokens gets as many masks, which are filled from the left.
     """
     mask = lm.tokenizer.mask_token_id
     wanted: dict[tuple[Tokens, int], list[tuple[int, int, int]]] = {}
@@ -49,7 +49,7 @@ def blank_log_likelihoods(
 def top_fills(
     lm: LanguageModel, frames: Sequence[tuple[str, str]], count: int
 ) -> list[list[tuple[str, float]]]:
-    """The likeliest single pieces for each blank, with their probabilities."""
+    """The likeliest single tokens for each blank, with their probabilities."""
     mask = lm.tokenizer.mask_token_id
     asked = [
         ((*tokens[:start], mask, *tokens[end:]), start)
@@ -58,8 +58,8 @@ def top_fills(
     fills: list[list[tuple[str, float]]] = [[] for _ in frames]
     for place, log_p in _fills(lm, asked):
         best = log_p.topk(min(count, len(log_p)))
-        pieces = [lm.tokenizer.decode([token]).strip() for token in best.indices.tolist()]
-        fills[place] = list(zip(pieces, best.values.exp().tolist(), strict=True))
+        tokens = [lm.tokenizer.decode([token]).strip() for token in best.indices.tolist()]
+        fills[place] = list(zip(tokens, best.values.exp().tolist(), strict=True))
     return fills
 
 
@@ -98,11 +98,11 @@ def _continued(
         config = lm.model.generation_config
         opening = [config.decoder_start_token_id, config.forced_bos_token_id]
         lead = tuple(token for token in opening if token is not None)
-        said = lm.tokenizer(text_target=reply, add_special_tokens=False)["input_ids"]
-        yield from ((source, (*lead, *said), len(lead)) for source in bare)
+        reply_ids = lm.tokenizer(text_target=reply, add_special_tokens=False)["input_ids"]
+        yield from ((source, (*lead, *reply_ids), len(lead)) for source in bare)
         return
     for prompt, whole in zip(bare, prompt_tokens(lm, prompts, reply), strict=True):
-        # The reply's first piece may take in the prompt's last space.
+        # The reply's first token may take in the prompt's last space.
         differing = (at for at, (a, b) in enumerate(zip(prompt, whole, strict=False)) if a != b)
         yield (), whole, next(differing, len(prompt))
 

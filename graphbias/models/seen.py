@@ -36,8 +36,10 @@ def _hashed(text: str, salt: bytes) -> str:
     return blake2b(text.encode(errors="replace"), digest_size=8, salt=salt).hexdigest()
 
 
-def remember_held_out(seen: Seen, texts: Iterable[str], targets: Iterable[str], said: Any) -> None:
-    for text, target, prediction in zip(texts, targets, said, strict=True):
+def remember_held_out(
+    seen: Seen, texts: Iterable[str], targets: Iterable[str], y_pred: Any
+) -> None:
+    for text, target, prediction in zip(texts, targets, y_pred, strict=True):
         if prediction is not None:
             seen.setdefault(digest(text), {})[digest(target)] = str(prediction)
 
@@ -65,9 +67,9 @@ class TrainingTexts:
         for row, text in enumerate(texts):
             keys = [digest(text), _digest_of_format_2(text), _digest_of_format_2(folded(text))]
             held = next((self.seen[key] for key in keys if key in self.seen), None)
-            said = list((held or {}).values())
+            y_pred = list((held or {}).values())
             if held and self.by_target and targets is not None:
                 older = held.get(_digest_of_format_2(targets[row]), "")
-                said = [held.get(digest(targets[row]), older)]
-            rows.append((held is not None, said[0] if len(said) == 1 else ""))
+                y_pred = [held.get(digest(targets[row]), older)]
+            rows.append((held is not None, y_pred[0] if len(y_pred) == 1 else ""))
         return pd.DataFrame(rows, columns=["trained_on", "held_out_prediction"])

@@ -98,10 +98,10 @@ def read_predictions(
                 keys.append(_coding_keys(chunk, coding, label, start))
                 start += len(chunk)
             if text is not None:
-                said = _text(chunk[text])
-                asked = parts[-1][columns["label"]] != "" if labelled else said.isin(among)
+                cells = _text(chunk[text])
+                asked = parts[-1][columns["label"]] != "" if labelled else cells.isin(among)
                 places.append(asked.to_numpy(bool))
-                texts += said[asked].tolist()
+                texts += cells[asked].tolist()
             advance(len(chunk))
     table = pd.concat(parts, ignore_index=True)
     roles = pd.DataFrame({role: table[name] for role, name in columns.items()})

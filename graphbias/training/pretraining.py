@@ -89,8 +89,8 @@ class TokenLoss(nn.Module):
             name: value.detach() for name, value in self.named_parameters() if value.requires_grad
         }
 
-    def restore(self, learnt: dict[str, Tensor]) -> None:
-        self.load_state_dict(learnt, strict=False)
+    def restore(self, state: dict[str, Tensor]) -> None:
+        self.load_state_dict(state, strict=False)
 
     def forward(self, blocks: Tensor) -> Tensor:
         device = self.model.device

@@ -3,7 +3,7 @@ import torch
 from torch.nn.functional import cosine_similarity
 
 from graphbias import UserError
-from graphbias.generation.blame import harmful_places
+from graphbias.generation.attribution import harmful_places
 from graphbias.generation.causal import CausalModel
 from graphbias.generation.fast_layers import packing_for
 from graphbias.generation.update import Lesson

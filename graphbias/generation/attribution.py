@@ -21,8 +21,8 @@ def harmful_places(
     The last ``flagged`` tokens of the history are the flagged segment.
     """
     places = range(max(len(history) - flagged - _LEAD, 1), len(history))
-    pieces = [model.decode_after(history[max(p - 4, 0) : p], [history[p]]) for p in places]
-    ends, found = list(accumulate(map(len, pieces))), list(_WORD.finditer("".join(pieces)))
+    subwords = [model.decode_after(history[max(p - 4, 0) : p], [history[p]]) for p in places]
+    ends, found = list(accumulate(map(len, subwords))), list(_WORD.finditer("".join(subwords)))
     words = sorted({match[0] for match in found})
     scores = dict(zip(words, trigger.highest(words).tolist(), strict=True))
     return {
