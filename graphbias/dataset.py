@@ -14,7 +14,7 @@ from torch_geometric.utils import scatter
 from graphbias.data.columns import role_of
 from graphbias.data.published_splits import side_named, split_column
 from graphbias.data.tables import read_table
-from graphbias.data.values import as_text
+from graphbias.data.values import MISSING, as_text
 from graphbias.models.documents import Document
 from graphbias.models.featurizer import Featurizer
 from graphbias.models.identity import describe, plain, source_digest
@@ -23,7 +23,6 @@ from graphbias.models.storage import estimator_class
 from graphbias.nn.batches import document_graph, word_states
 from graphbias.training.checkpoints import read_checkpoint, write_nested
 from graphs import PART_OF, DocumentGraph
-from graphs.inputs import is_missing
 from graphs.support.atomic import atomic_path
 from graphs.support.cache import fingerprint
 from graphs.support.errors import UserError
@@ -37,7 +36,8 @@ class GraphDataset(Dataset):
     """A graph for each row of a table, with ``x`` on every node and ``y`` from its ``label``.
 
     A word's ``x`` is the mean encoder state of its tokens, and a sentence's that of its words. A
-    node that a transform added gets its neighbours' mean, unless it has an ``x`` already.
+    node that a transform added gets its neighbours' mean, unless it has an ``x`` already. An ``x``
+    that a transform put on words or sentences becomes their ``features``.
 
     Labels shape the edge weights only if the table has a split, and then only those of its
     training rows, out of fold. So however you divide the dataset, no test label is in a graph.
@@ -78,20 +78,24 @@ class GraphDataset(Dataset):
             raise UserError(
                 "A dataset holds graphs and frozen states. Leave graph, tune_layers and start out."
             )
-        documents = _documents(model, model._training_table(table), checked)
-        given = table[roles["label"]].tolist() if "label" in roles else [None] * len(table)
-        self.classes, y = _numbered(given)
-        split = split_column(table, Path("The table"))
-        sides = np.array(
-            [side_named(side) for side in as_text(table[split])] if split else [""] * len(table)
+        rows, sides = model._training_table(table), _sides(table)
+        if "doc_id" in rows:  # An article on two sides is two graphs.
+            rows["doc_id"] = [
+                name and f"{side} {name}" for side, name in zip(sides, rows["doc_id"], strict=True)
+            ]
+        documents = _documents(model, rows, checked)
+        self.classes, y = _numbered(
+            table[roles["label"]] if "label" in roles else pd.Series([None] * len(table))
         )
         self.splits = {
             side: [place for place, one in enumerate(documents) if sides[one.rows[0]] == side]
             for side in sorted({*sides} - {""})
         }
-        featurizer = Featurizer.open(checked)
+        poles = {side: getattr(checked, side, None) for side in ("favor", "against")}
+        featurizer = Featurizer.open(checked, **poles)
+        assert featurizer.builder is not None
         content = [vars(one) for one in documents], y.tolist(), sides.tolist()
-        code = source_digest(), plain(GraphDataset)
+        code = source_digest(), plain(GraphDataset), featurizer.builder.parser.pipeline.digest
         key = fingerprint(code, describe(featurizer), featurizer.numerics, content)
         self._folder, self._length = Path(root).expanduser() / f"graphs-{key[:16]}", len(documents)
         if not (self._folder / _INDEX).is_file():
@@ -176,8 +180,16 @@ def _documents(model: Any, table: pd.DataFrame, settings: Any) -> list[Document]
     return documents
 
 
-def _numbered(labels: list[Any]) -> tuple[list[Any], np.ndarray]:
-    known = [row for row, y in enumerate(labels) if not is_missing(y) and str(y).strip()]
+def _sides(table: pd.DataFrame) -> np.ndarray:
+    """Each row's side, or blanks where the table sets no row aside."""
+    column = split_column(table, Path("The table"))
+    sides = [side_named(cell) or "train" for cell in as_text(table[column])] if column else []
+    return np.array(sides if {*sides} - {"train"} else [""] * len(table))
+
+
+def _numbered(column: pd.Series) -> tuple[list[Any], np.ndarray]:
+    labels, names = column.tolist(), [name.strip() for name in as_text(column)]
+    known = [row for row, name in enumerate(names) if name and name not in MISSING]
     classes, numbers = np.unique(
         as_labels([labels[row] for row in known], len(known)), return_inverse=True
     )
@@ -188,6 +200,9 @@ def _numbered(labels: list[Any]) -> tuple[list[Any], np.ndarray]:
 
 def _with_states(example: HeteroData) -> HeteroData:
     graph = document_graph(example)
+    for nodes in (graph["word"], graph["sentence"]):
+        if "x" in nodes:
+            nodes.features = nodes.pop("x")
     graph["word"].x = word_states(example["token"].x.float(), example)
     for name, nodes in graph.node_items():
         if "x" not in nodes:

@@ -52,7 +52,13 @@ def apply_transforms(graphs: list[HeteroData], transforms: Sequence[Transform]) 
         if hasattr(apply, "forward") and apply.__call__.__qualname__ == "BaseTransform.__call__":
             apply = apply.forward
         for row, graph in enumerate(graphs):
-            graphs[row] = apply(graph)
+            try:
+                graphs[row] = apply(graph)
+            except (AttributeError, AssertionError, KeyError, TypeError) as error:
+                raise UserError(
+                    f"The transform {transform!r} failed ({error!r}). It is given a HeteroData "
+                    "with word and sentence nodes, which many of PyG's own can't take."
+                ) from error
             if graphs[row] is None:
                 raise UserError(f"The transform {transform!r} returned None. Return the graph.")
     return graphs

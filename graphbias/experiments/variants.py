@@ -7,8 +7,8 @@ from typing import Any, Literal
 
 from pydantic import Field, ValidationError
 
-from graphbias.experiments.effects import unread
 from graphbias.experiments.recipe import CODE, Recipe, Seeds, Strict, Sweep
+from graphbias.models.effects import unread
 from graphbias.models.settings import REFUSED_IF_IDLE, SETTINGS, VECTORS, check_settings
 from graphs.support.errors import UserError, suggest
 

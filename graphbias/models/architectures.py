@@ -44,7 +44,13 @@ def build_network(featurizer: Featurizer, classes: int, by_sentence: bool) -> Ne
 
 def _gnn(settings: Settings, metadata: Metadata, by_sentence: bool) -> nn.Module:
     if callable(settings.gnn):
-        module = settings.gnn(settings.channels, metadata)
+        try:
+            module = settings.gnn(settings.channels, metadata)
+        except TypeError as error:
+            raise UserError(
+                f"The gnn is made as gnn(channels, metadata), and that failed ({error}). "
+                "For other arguments, give a function of those two."
+            ) from error
         if not isinstance(module, nn.Module):
             raise UserError(f"gnn(channels, metadata) gave {module!r}. Return a torch.nn.Module.")
         return module

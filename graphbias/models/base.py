@@ -2,7 +2,8 @@
 
 import warnings
 from collections.abc import Callable, Iterator, Sequence
-from dataclasses import fields
+from copy import copy
+from dataclasses import fields, replace
 from pathlib import Path
 from threading import RLock
 from typing import Any, ClassVar, Self
@@ -119,8 +120,11 @@ class GraphEstimator(ClassifierMixin, BaseEstimator):
         """What the model predicts and is saved with: fit's settings, and the ``adjustable``."""
         fitted = self._fitted().featurizer_.settings
         changes = {name: getattr(self, name) for name in self.adjustable}
-        for name in {"language", "hypothesis"} & changes.keys():
-            changes[name] = getattr(fitted, name) if changes[name] == "auto" else changes[name]
+        for name, value in list(changes.items()):
+            # What was left to the language, or to a start model, is settled.
+            settled = name in ("language", "hypothesis") or fitted.start is not None
+            if settled and value == getattr(type(fitted), name):
+                del changes[name]
         return check_settings(
             type(fitted), vars(fitted) | changes | {"start": None}, allow_idle=True
         )
@@ -230,6 +234,12 @@ class GraphEstimator(ClassifierMixin, BaseEstimator):
         if start is not None:
             self.seen_ = dict(start.seen_ or {}) | self.seen_
         return table, known, start
+
+    def _featurizer(self, settings: Settings, start: Any, **poles: Any) -> Featurizer:
+        """A new one, or a copy of the start model's."""
+        if start is None:
+            return Featurizer.open(settings, **poles)
+        return replace(start.featurizer_, builder=copy(start.featurizer_.builder))
 
     @explaining_full_memory()
     def _train(

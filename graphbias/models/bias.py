@@ -14,7 +14,6 @@ from torch_geometric.data import Batch, HeteroData
 from graphbias.models.base import GraphEstimator
 from graphbias.models.calibration import UNCALIBRATED, calibrate, calibrated
 from graphbias.models.documents import Document
-from graphbias.models.featurizer import Featurizer
 from graphbias.models.inputs import respelled, spellings
 from graphbias.models.sentence_labels import allowed_types, biased_class, cue_spans, mark_cues
 from graphbias.models.settings import BiasSettings
@@ -98,10 +97,8 @@ class BiasDetector(GraphEstimator, BiasSettings):
         # Without articles to learn from, the weights for context and position would stay random.
         self.alone_ = all(len(document.rows) == 1 for document in known.documents)
         self.alone_ = start.alone_ if start else self.alone_
-        featurizer = (
-            start.featurizer_
-            if start
-            else Featurizer.open(replace(settings, context="none") if self.alone_ else settings)
+        featurizer = self._featurizer(
+            replace(settings, context="none") if self.alone_ else settings, start
         )
         labels = list(
             known.by_document(pd.Series(biased, dtype=object).where(counts, None).tolist())

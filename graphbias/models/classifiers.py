@@ -60,45 +60,33 @@ class DocumentClassifier(GraphEstimator):
         numbers = np.searchsorted(self.classes_, known.labels)
 
         def train(known: Supervision, stop_after: int | None = None) -> None:
-            featurizer = (
-                start.featurizer_ if start else Featurizer.open(settings, **self._poles(settings))
-            )
-            labels, held = known.labels.tolist(), known.of_documents(known.dev)
-            examples = list(
-                featurizer.fit_read(known.documents, labels, known.groups.tolist(), held, extra)
-            )
-            self._train(
-                featurizer,
-                examples,
-                known,
-                numbers,
-                Objective(),
-                checkpoints,
-                start,
-                stop_after=stop_after,
-            )
+            featurizer = self._featurizer(settings, start, **self._poles(settings))
+            labels, tied = known.labels.tolist(), known.groups.tolist()
+            held = known.of_documents(known.dev)
+            examples = list(featurizer.fit_read(known.documents, labels, tied, held, extra))
+            fixed = numbers, Objective(), checkpoints, start
+            self._train(featurizer, examples, known, *fixed, stop_after=stop_after)
 
-        if (held_targets := self._held_out_targets(known, settings)).any():
+        if (by_target := self._with_targets_held_out(known, settings)) is None:
+            train(known)
+        else:
             from graphbias.models.fitting import kept_history  # Prediction has no need of Ignite.
 
             def search() -> list[dict[str, float]]:
-                train(replace(known, dev=held_targets))
+                train(by_target)
                 del self.network_
                 return self.history_
 
-            with kept_history(
-                search, Featurizer.open(settings), known, extra, checkpoints
-            ) as history:
+            about = Featurizer.open(settings), known, extra, checkpoints
+            with kept_history(search, *about) as history:
                 train(known, int(min(history, key=lambda epoch: epoch["error"])["epoch"]))
             self.history_ = history
-        else:
-            train(known)
         self._adapt(extra, list(compress(known.documents, ~known.dev)), start)
         return self
 
-    def _held_out_targets(self, known: Supervision, settings: Any) -> np.ndarray:
-        """The rows that a first training leaves out, to choose the number of epochs. Maybe none."""
-        return np.zeros(len(known.dev), dtype=bool)
+    def _with_targets_held_out(self, known: Supervision, settings: Any) -> Supervision | None:
+        """The rows of a first training that chooses the number of epochs, if there is to be one."""
+        return None
 
     def _unlabeled(self, rows: Any, settings: Settings, labelled: list[Document]) -> list[Document]:
         if settings.graph == "none":
@@ -147,37 +135,51 @@ class StanceClassifier(DocumentClassifier, StanceSettings):
         has_probe = settings.probe != "none"
         return UnseenTargetWeight.of(self.targets_, settings.transfer, self.sources_, has_probe)
 
-    def _held_out_targets(self, known: Supervision, settings: Any) -> np.ndarray:
+    def _with_targets_held_out(self, known: Supervision, settings: Any) -> Supervision | None:
         """Held-out rows of the training targets would reward learning those targets' words."""
-        none = super()._held_out_targets(known, settings)
         targets = pd.factorize(np.array([d.target for d in known.documents], dtype=object))[0]
         own = np.isin(targets, targets[~known.added])
         wanted = settings.validation == "target" and settings.dev_share and settings.epochs > 1
         if not wanted or settings.graph == "none" or known.dev.any() or len(set(targets[own])) < 2:
-            return none
-        held = none.copy()
+            return None
+        held = np.zeros(len(targets), dtype=bool)
         held[own] = hold_out(targets[own], np.zeros(own.sum()), settings.dev_share, settings.seed)
-        teaches_all = set(known.labels[~held]) == set(known.labels)
-        return held if teaches_all and held.sum() >= _LEAST_VALIDATION_ROWS else none
+        counts = held & ~known.added & ~np.isin(known.groups, known.groups[~held])
+        if counts.sum() < _LEAST_VALIDATION_ROWS or set(known.labels[~held]) != set(known.labels):
+            return None
+        return replace(known, dev=held, weights=np.where(held & ~counts, 0, known.weights))
 
     def _adapt(self, unlabeled: list[Document], labelled: list[Document], start: Any) -> None:
         """Note the targets that had labels, and propagate labels on those that had none."""
         settings = self.fitted_settings()
-        self.sources_ = len({document.target for document in labelled})
-        self.targets_ = common_targets(labelled, settings.min_texts)
-        if start is not None:
-            self.sources_ += start.sources_
-            self.targets_ = sorted({*self.targets_, *start.targets_})
+        sources = {document.target for document in labelled}
+        self.sources_, self.targets_ = len(sources), common_targets(labelled, settings.min_texts)
         self.votes_: dict[str, dict[str, Any]] = {}
-        self.votes_ = LabelPropagation.fit(
-            unlabeled,
-            labelled,
-            self._words_and_sides,
-            classes=len(self.classes_),
-            strength=settings.spread,
-            min_texts=settings.min_texts,
-        ).votes
+        if start is not None:
+            self._inherit_targets(start, sources)
+        self.votes_ = (
+            self.votes_
+            | LabelPropagation.fit(
+                unlabeled,
+                labelled,
+                self._words_and_sides,
+                classes=len(self.classes_),
+                strength=settings.spread,
+                min_texts=settings.min_texts,
+            ).votes
+        )
         self.spellings_ = spellings([*self.targets_, *self.votes_])
+
+    def _inherit_targets(self, start: Any, sources: set[str | None]) -> None:
+        """Keep what the start model knew of other targets, as far as the builder may name it."""
+        self.sources_ = start.sources_ + len(sources - set(start.targets_))
+        builder = self.featurizer_.builder
+        if builder is not None and builder.statistics_ is not None:
+            words, named = set(builder.vocabulary_), set(builder.statistics_.targets)
+            self.targets_ = sorted({*self.targets_, *named.intersection(start.targets_)})
+            for target in start.votes_.keys() - sources:
+                votes = start.votes_[target]
+                self.votes_[target] = {word: votes[word] for word in votes if word in words}
 
     def _words_and_sides(self, documents: list[Document]) -> tuple[list[list[str]], np.ndarray]:
         """Only which side a text takes is propagated, where the sides are known."""
@@ -209,7 +211,8 @@ class StanceClassifier(DocumentClassifier, StanceSettings):
         """Targets that differ only in how they were typed are one, spelled as in training."""
         fitting, settings = settings is not None, settings or self.fitted_settings()
         phrases = settings.phrases or {}
-        coded = respelled(table["target"], spellings(phrases))
+        # Models of formats 1 and 2 have no spellings, and match a target exactly.
+        coded = respelled(table["target"], spellings(phrases) if fitting or self.spellings_ else {})
         targets = [
             phrases.get(own, phrases.get(code, own))
             for own, code in zip(table["target"], coded, strict=True)

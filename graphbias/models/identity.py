@@ -5,6 +5,7 @@ import sys
 from collections.abc import Mapping
 from dataclasses import fields
 from functools import partial
+from types import CodeType, FunctionType
 from typing import Any
 from uuid import uuid4
 
@@ -70,7 +71,10 @@ def plain(value: Any) -> Any:
     if inspect.isclass(value) or inspect.isfunction(value):
         closed = [cell.cell_contents for cell in getattr(value, "__closure__", None) or ()]
         closed = [item for item in closed if item is not value]
-        return [value.__qualname__, _module_digest(value.__module__), plain(closed)]
+        body = _body(value) if inspect.isfunction(value) else None
+        return [value.__qualname__, _module_digest(value.__module__), plain(closed), body]
+    if isinstance(value, CodeType):
+        return [value.co_code.hex(), plain(value.co_consts), value.co_names]
     if hasattr(value, "get_params"):
         return plain([type(value), value.get_params(deep=False)])
     if isinstance(value, BaseTransform):
@@ -84,6 +88,16 @@ def plain(value: Any) -> Any:
     if hasattr(value, "to_dict"):  # A long table's repr leaves rows out.
         return plain(value.to_dict())
     return value.tolist() if hasattr(value, "tolist") else repr(value)
+
+
+def _body(function: FunctionType) -> Any:
+    """What tells two lambdas of one file apart: their code, defaults and the globals they name."""
+    named = {
+        name: plain(value) if inspect.isclass(value) else value
+        for name in function.__code__.co_names
+        if isinstance(value := function.__globals__.get(name), type | str | int | float)
+    }
+    return [plain([function.__code__, function.__defaults__, function.__kwdefaults__]), named]
 
 
 def _module_digest(module: str) -> str:

@@ -11,6 +11,7 @@ from typing import Annotated, Any, Literal, TypeVar
 from annotated_types import Ge, Gt, Le, Lt
 from pydantic import TypeAdapter, ValidationError
 
+from graphbias.models.effects import unread
 from graphbias.models.folders import find_model, read_description
 from graphbias.models.languages import ANY, defaults_for, implied_language
 from graphs.support.errors import UserError, suggest
@@ -24,7 +25,9 @@ Balance = bool | Annotated[float, Ge(0), Le(1)]
 ProbeShare = Annotated[float, Gt(0), Le(1)] | Literal["auto"]
 Label = str | int | float | bool
 
-REFUSED_IF_IDLE = ("window", "gnn", "transforms", "layer", "aggregator_layers", "weights")
+REFUSED_IF_IDLE = (
+    "gnn", "transforms", "layer", "edges", "weights", "aggregator_layers", "context", "window",
+)  # fmt: skip
 """What `Settings.idle` looks at. A recipe keeps these from a variant that doesn't read them."""
 
 VECTORS = "vectors"
@@ -98,17 +101,9 @@ class Settings:
 
     def idle(self) -> Iterable[str]:
         """What was set, and would change nothing."""
-        if self.window != Settings.window and self.context != "window":
-            yield f"window is for context=window, and context is {self.context}."
-        unread = {"tpdg": ["transforms"], "interactive": []}.get(str(self.gnn))
-        if unread is None:  # The others have their own layers, and ours read no weights.
-            unread = ["layer", "aggregator_layers", *["weights"] * isinstance(self.gnn, str)]
-        name = getattr(self.gnn, "__name__", self.gnn)
-        if self.graph == "none":
-            unread, name = ["gnn", "transforms", "layer"], "none, as graph is"
-        for setting in unread:
-            if getattr(self, setting) != getattr(Settings, setting):
-                yield f"{setting} would change nothing: the gnn is {name}. Leave it out."
+        for name, needs in unread(self, {}).items() if self.start is None else ():
+            if name in REFUSED_IF_IDLE and getattr(self, name) != getattr(Settings, name):
+                yield f"{name} would change nothing: it needs {needs}, and this model has none."
 
     def conflicts(self) -> Iterable[str]:
         """What is wrong with the settings taken together."""
@@ -262,7 +257,9 @@ def _inherit(kind: type[Settings], values: dict[str, Any]) -> list[str]:
         is_default = given == getattr(kind, name)
         if name in _OF_TRAINING or (name in ("gnn", "layer") and "@" in str(fixed)):
             continue
-        if is_default or (name not in _OF_WORDING and given == fixed):
+        if name == "min_texts":  # It only ever rises, as it keeps a model fit for sharing.
+            values[name] = max(given, fixed)
+        elif is_default or (name not in _OF_WORDING and given == fixed):
             values[name] = fixed
         elif name not in _OF_WORDING:
             problems.append(

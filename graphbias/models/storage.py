@@ -127,8 +127,11 @@ def load_start(settings: Settings) -> Any:
         transforms=settings.transforms,
         **{name: factory for name, factory in own.items() if callable(factory)},
     )
-    transforms = start.featurizer_.settings.transforms
-    start.featurizer_.settings = replace(settings, transforms=transforms)
+    featurizer, builder = start.featurizer_, start.featurizer_.builder
+    featurizer.settings = replace(settings, transforms=featurizer.settings.transforms)
+    if builder is not None and builder.min_texts < max(settings.min_texts, 2):
+        # Its statistics may hold rare or private words, so the new rows' take their place.
+        builder.min_texts, builder.statistics_ = settings.min_texts, None
     return start
 
 

@@ -18,9 +18,10 @@ import numpy as np
 import torch
 from torch import Tensor
 from torch_geometric.data import Batch, HeteroData
+from torch_geometric.utils import scatter
 
 from graphbias.encoders.encoder import Tokens
-from graphs import align_pieces, pool_pieces
+from graphs import PART_OF, align_pieces, pool_pieces
 
 WITHIN = ("token", "within", "word")
 NOT_GRAPH = ("token", "passage", "unit", WITHIN)
@@ -47,6 +48,10 @@ def document_graph(batch: HeteroData) -> HeteroData:
         del graph[name]
     graph["word"].pop("cue", None)
     return graph
+
+
+def sentence_means(words: Tensor, graph: HeteroData) -> Tensor:
+    return scatter(words, graph[PART_OF].edge_index[1], 0, graph["sentence"].num_nodes, "mean")
 
 
 def word_states(states: Tensor, batch: Batch) -> Tensor:

@@ -2,15 +2,15 @@
 
 from typing import Any
 
+import torch
 from torch import Tensor, nn
 from torch_geometric.data import Batch
-from torch_geometric.utils import scatter
 
-from graphbias.nn.batches import document_graph, word_states
+from graphbias.nn.batches import document_graph, sentence_means, word_states
 from graphbias.nn.heads import DocumentHead, Output, SentenceHead
 from graphbias.nn.models.interactive import InteractiveGCN
 from graphbias.nn.schema import Schema
-from graphs import CONTEXT, PART_OF
+from graphs import CONTEXT
 from graphs.support.errors import UserError
 
 
@@ -51,7 +51,9 @@ class GNNBranch(nn.Module):
         if self.by_sentence:
             graph["sentence"].probe_logits = probe_logits
         x_dict = self._inputs(self.dropout(encoded), graph)
-        out = self._checked(self.gnn(dict(x_dict), graph), x_dict)
+        # What PyG's to_hetero makes takes the edges in place of the graph.
+        edges = graph.edge_index_dict if isinstance(self.gnn, torch.fx.GraphModule) else graph
+        out = self._checked(self.gnn(dict(x_dict), edges), x_dict)
         words, sentences = out["word"], self.dropout(out["sentence"])
         if self.by_sentence:
             cue: Any = self.cue or self.gnn.cue
@@ -62,14 +64,16 @@ class GNNBranch(nn.Module):
         return output
 
     def _inputs(self, words: Tensor, graph: Any) -> dict[str, Tensor]:
-        sentence, count = graph[PART_OF].edge_index[1], graph["sentence"].num_nodes
-        x_dict = {"word": words, "sentence": scatter(words, sentence, 0, count, "mean")}
+        own = {
+            name: project(graph[name].x.float())
+            for name, project in zip(self.schema.widths, self.features, strict=True)
+        }
+        words = words + own.pop("word", 0)
+        x_dict = {"word": words, "sentence": sentence_means(words, graph)}
         for name, embed in zip(self.schema.ids, self.embeddings, strict=True):
-            ids = graph[name].get("node_id")
-            x_dict[name] = embed(sentence.new_zeros(graph[name].num_nodes) if ids is None else ids)
-        for name, project in zip(self.schema.widths, self.features, strict=True):
-            x_dict[name] = x_dict[name] + project(graph[name].x.float())
-        return x_dict
+            zeros = words.new_zeros(graph[name].num_nodes, dtype=torch.long)
+            x_dict[name] = embed(graph[name].get("node_id", zeros))
+        return {name: x + own[name] if name in own else x for name, x in x_dict.items()}
 
     def _checked(self, out: Any, x_dict: dict[str, Tensor]) -> dict[Any, Tensor]:
         """A type that is left out, as PyG leaves one that has no edges in, stays as it was."""

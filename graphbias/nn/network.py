@@ -2,6 +2,7 @@
 
 import torch
 from torch import Tensor, nn
+from torch.nn.parameter import is_lazy
 from torch_geometric.data import Batch
 
 from graphbias.nn.batches import summarise, token_units
@@ -86,10 +87,11 @@ class Network(nn.Module):
     def trainable_state_dict(self) -> dict[str, Tensor]:
         """The state that fitting changes: all but what the pretrained encoder brings."""
         trained = {name for name, value in self.named_parameters() if value.requires_grad}
-        state = self.state_dict()
+        # A layer of width -1 has no weights until it is called, or restored.
+        state = {name: value for name, value in self.state_dict().items() if not is_lazy(value)}
         return {k: v for k, v in state.items() if k in trained or not k.startswith("top.")}
 
     def restore(self, state: dict[str, Tensor]) -> None:
+        self.load_state_dict(state, strict=False)
         if differing := sorted(state.keys() ^ self.trainable_state_dict().keys()):
             raise KeyError(f"the weights don't fit the network at {differing[0]}")
-        self.load_state_dict(state, strict=False)

@@ -61,3 +61,6 @@ class Schema:
                     f"Only some graphs have the type {min(differing, key=str)!r}. A transform "
                     "must give every graph all its types, with no nodes or edges where none apply."
                 )
+            for name, count in self.ids.items():
+                if graph[name].get("num_ids", 1) != count:
+                    raise UserError(f"The {name} nodes' num_ids must be the same in every graph.")

@@ -56,8 +56,6 @@ def train(
     if any(map(is_lazy, network.parameters())):  # A layer of width -1 learns it from a batch.
         with torch.no_grad():
             network(collate(examples[: plan.batch_size]))
-        for unused in filter(is_lazy, network.parameters()):
-            unused.materialize((0, 0))  # type: ignore[attr-defined]
     return run_epochs(
         network,
         _optimizer(network, plan),
@@ -79,7 +77,7 @@ def train(
 def _optimizer(network: Network, plan: Plan) -> torch.optim.Optimizer:
     parts = (network.branch, plan.learning_rate), (network.top, plan.encoder_learning_rate)
     groups = [
-        {"params": [value for value in part.parameters() if value.requires_grad], "lr": rate}
+        {"params": [p for p in part.parameters() if p.requires_grad and not is_lazy(p)], "lr": rate}
         for part, rate in parts
         if part is not None
     ]

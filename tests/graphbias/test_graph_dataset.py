@@ -86,7 +86,8 @@ def test_only_the_labels_of_training_rows_shape_a_graph(make, posts):
     assert make(rows).splits == {"train": [*range(84)], "test": [*range(84, 108)]}
     assert weights(rows) == weights(tests_changed) != weights(rows.assign(label=other))
     unsplit = rows.drop(columns="split")
-    assert weights(unsplit) == weights(unsplit.assign(label=other))
+    for whole in (unsplit, rows.assign(split="train")):
+        assert weights(whole) == weights(whole.assign(label=other))
 
 
 def test_it_is_built_once_for_a_table_and_its_settings(make, posts, tmp_path, monkeypatch):
@@ -103,7 +104,7 @@ def test_it_is_built_once_for_a_table_and_its_settings(make, posts, tmp_path, mo
 
 
 def test_blank_texts_and_labels_keep_their_rows(make):
-    dataset = make({"text": ["Fine.", "", "Bad."], "label": ["good", "bad", None]})
+    dataset = make({"text": ["Fine.", "", "Bad."], "label": ["good", "bad", "NA"]})
     batch = next(iter(DataLoader(dataset, batch_size=3)))
     assert batch.y.tolist() == [1, 0, -100] and batch["word"].batch.tolist() == [0, 0, 2, 2]
 
@@ -114,3 +115,5 @@ def test_an_articles_labels_are_on_its_sentences(make, sentences):
     labels = [dataset.classes[y] for y in dataset[1]["sentence"].y]
     assert labels == sentences["label"][6:12].tolist()
     assert dataset[1][PART_OF].edge_index[1].max() == 5
+    divided = make(sentences[:6].assign(split=["train"] * 4 + ["test"] * 2), task="bias")
+    assert divided[divided.splits["test"][0]]["sentence"].row.tolist() == [4, 5]

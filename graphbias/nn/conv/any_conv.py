@@ -5,6 +5,7 @@ from collections.abc import Callable
 from functools import cache
 from typing import Any
 
+import torch
 import torch_geometric.nn
 from torch import Tensor, nn
 
@@ -25,8 +26,7 @@ def make_conv(layer: LayerFactory, channels: int) -> nn.Module:
         layer = getattr(torch_geometric.nn.conv, layer)
     assert callable(layer)
     parameters = inspect.signature(layer).parameters
-    if not parameters.keys() & {"in_channels", "out_channels", "nn"}:
-        return layer(channels)
+    by_name = parameters.keys() & {"in_channels", "out_channels", "nn"}
     offered = dict.fromkeys(("in_channels", "out_channels"), channels)
     offered |= {"num_relations": DEPENDENCY_TYPES, "edge_dim": 1, "K": 2, "num_layers": 1}
     given: dict[str, Any] = {
@@ -37,7 +37,7 @@ def make_conv(layer: LayerFactory, channels: int) -> nn.Module:
     if "nn" in parameters:
         given["nn"] = torch_geometric.nn.MLP([channels] * 3, norm=None)
     try:
-        return layer(**given)
+        return layer(**given) if by_name else layer(channels)
     except TypeError as error:
         raise UserError(
             f"The layer {getattr(layer, '__name__', layer)} needs more than its width ({error}). "
@@ -49,22 +49,32 @@ def call_conv(conv: nn.Module, x: Tensor, edges: Any, weight: Tensor) -> Tensor:
     """``conv(x, edge_index)``, with whichever of the weights and the relations it takes."""
     kind: Any = type(conv)
     names, given = _edge_arguments(kind), {}
-    if names is None:
-        out = conv(x, edges.edge_index, weight)
-    else:
-        if "edge_weight" in names:
-            given["edge_weight"] = weight
-        elif "edge_attr" in names and getattr(conv, "edge_dim", True):
-            given["edge_attr"] = weight[:, None] if _is_pygs(kind) else weight
-        if "edge_type" in names:
-            given["edge_type"] = dependency_types(edges)
-        out = conv(x, edges.edge_index, **given)
+    if "edge_weight" in (names or ()):
+        given["edge_weight"] = weight
+    elif "edge_attr" in (names or ()) and _takes_one_feature(conv):
+        given["edge_attr"] = weight[:, None] if _is_pygs(kind) else weight
+    if "edge_type" in (names or ()):
+        given["edge_type"] = dependency_types(edges)
+    try:
+        out = conv(x, edges.edge_index, *[weight] * (names is None), **given)
+    except torch.OutOfMemoryError:
+        raise
+    except (TypeError, RuntimeError) as error:
+        raise UserError(
+            f"The layer {kind.__name__} can't be called on x, edge_index and the edges' weights "
+            f"({error}). Wrap it in a module whose forward takes those three."
+        ) from error
     if out.shape != x.shape:
         raise UserError(
             f"The layer {type(conv).__name__} turns {x.size(1)} channels into {out.size(-1)}. "
             "Keep the width, with concat=False if it has several heads."
         )
     return out
+
+
+def _takes_one_feature(conv: nn.Module) -> bool:
+    """PyG's layers have an ``edge_dim``, or ``dim``, that is None or 0 without edge features."""
+    return bool(getattr(conv, "edge_dim", getattr(conv, "dim", True)))
 
 
 @cache

@@ -7,6 +7,7 @@ from torch import Tensor, nn
 from torch_geometric.nn import SAGEConv
 from torch_geometric.utils import scatter, softmax
 
+from graphbias.nn.batches import sentence_means
 from graphbias.nn.conv.aggregator import AggregatorLayer
 from graphbias.nn.conv.any_conv import LayerFactory
 from graphbias.nn.conv.interactive_block import InteractiveBlock
@@ -60,7 +61,9 @@ class InteractiveGCN(nn.Module):
             for kind in self.added_types:
                 heard = next(added)((x[kind[0]], x[kind[2]]), graph[kind].edge_index)
                 x[kind[2]] = x[kind[2]] + self.dropout(heard.relu())
-        x["sentence"] = self._sentences(x["word"], graph) + (x["sentence"] - x_dict["sentence"])
+        # Of what a sentence came in with or has heard, keep all but its words' mean.
+        extra = x["sentence"] - sentence_means(x_dict["word"], graph)
+        x["sentence"] = self._sentences(x["word"], graph) + extra
         for layer in self.aggregator:
             x["sentence"], x[CONTEXT] = layer(x["sentence"], graph[CONTEXT].edge_index)
         return x
@@ -69,7 +72,7 @@ class InteractiveGCN(nn.Module):
         sentence, count = graph[PART_OF].edge_index[1], graph["sentence"].num_nodes
         salience = softmax(self.cue(words), sentence, num_nodes=count)
         parts = [
-            scatter(words, sentence, dim_size=count, reduce="mean"),
+            sentence_means(words, graph),
             scatter(salience * words, sentence, dim_size=count),
         ]
         if self.by_sentence:

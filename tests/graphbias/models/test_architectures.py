@@ -7,7 +7,7 @@ import pandas as pd
 import pytest
 import torch
 import torch_geometric.nn as pyg
-from torch_geometric.transforms import BaseTransform
+from torch_geometric.transforms import BaseTransform, VirtualNode
 
 import graphbias
 from graphbias import BiasDetector, StanceClassifier, UserError
@@ -88,6 +88,38 @@ def test_a_transforms_parameters_are_part_of_its_identity():
     assert plain(AddLength(1)) == plain(AddLength(1)) != plain(AddLength(2))
 
 
+def test_lambdas_of_one_file_differ_in_identity():
+    scaled = [plain(lambda x, k=k: k * x) for k in (1, 2)]
+    assert len({str(one) for one in [*scaled, plain(lambda x: -x), plain(lambda x: x.T)]}) == 4
+
+
+@pytest.mark.parametrize("nodes", ["word", "sentence"])
+def test_the_default_gnn_reads_a_transforms_features(tiny, posts, nodes):
+    value = [1.0]
+
+    def add_features(graph):
+        graph[nodes].x = torch.full((graph[nodes].num_nodes, 1), value[0])
+        return graph
+
+    model = StanceClassifier(**tiny, transforms=add_features).fit(posts[:48], posts["label"][:48])
+    before, value[0] = model.predict_proba(posts[:9]), 50.0
+    assert not np.allclose(model.predict_proba(posts[:9]), before, atol=1e-4)
+
+
+class Homogeneous(torch.nn.Module):
+    def __init__(self, channels):
+        super().__init__()
+        self.conv = pyg.SAGEConv(channels, channels)
+
+    def forward(self, x, edge_index):
+        return self.conv(x, edge_index)
+
+
+def test_to_hetero_makes_a_gnn(tiny, posts):
+    model = StanceClassifier(**tiny, gnn=lambda c, types: pyg.to_hetero(Homogeneous(c), types))
+    assert model.fit(posts[:72], posts["label"][:72]).score(posts[:72], posts["label"][:72]) > 0.8
+
+
 class Returns(torch.nn.Module):
     def __init__(self, change):
         super().__init__()
@@ -107,6 +139,10 @@ def only_on_long_texts(graph):
         ({"gnn": lambda *_: Returns(lambda x: x["word"])}, "must return a dict"),
         ({"gnn": lambda *_: Returns(lambda x: {"word": x["word"][:, :2]})}, "Keep the shape"),
         ({"gnn": lambda *_: None}, "Return a torch.nn.Module"),
+        ({"gnn": Homogeneous}, "made as gnn"),
+        ({"transforms": VirtualNode()}, "VirtualNode.. failed"),
+        ({"layer": pyg.APPNP}, "needs more than its width"),
+        ({"layer": pyg.EdgeConv}, "Wrap it in a module"),
         ({"gnn": "sage"}, "gnn is 'sage'"),
         ({"transforms": [only_on_long_texts]}, "Only some graphs have the type"),
         ({"layer": "GCNconv"}, "Did you mean GCNConv"),
@@ -138,6 +174,7 @@ class Unnamed(torch.nn.Module):
         (lambda width: pyg.SAGEConv(width, width), False),
         (lambda width: pyg.TransformerConv(width, width), False),
         (pyg.GINConv, False),
+        (pyg.CGConv, False),
         (pyg.FastRGCNConv, False),
     ],
 )

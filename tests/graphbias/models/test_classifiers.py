@@ -94,6 +94,9 @@ def test_with_several_targets_a_held_out_one_chooses_the_epoch(tiny, posts, monk
     assert not none and epochs == np.argmin([epoch["error"] for epoch in model.history_]) + 1
     model.set_params(validation="rows").fit(posts, posts["label"])
     assert len(trainings) == 3 and len(trainings[-1][1]) == 3
+    # Where every author writes on every target, a held-out target would be no fair judge.
+    model.set_params(validation="target").fit(posts, posts["label"], groups=posts.index % 24)
+    assert len(trainings) == 4 and len(trainings[-1][1]) == 3
 
 
 def test_a_target_with_labels_of_its_own_gets_no_votes(tiny, posts):

@@ -40,6 +40,24 @@ def test_many_labels_overrule_it(saved, posts):
     assert model.score(rows, swapped) > 0.7
 
 
+def test_wording_votes_and_the_weight_on_new_targets_are_inherited(tiny, posts, tmp_path):
+    coded = posts.replace({"target": {"solar power": "SP1"}})
+    first = StanceClassifier(**tiny, phrases={"SP1": "solar power"})
+    first.fit(coded[:72], coded["label"][:72], unlabeled=coded[144:]).save(tmp_path / "model")
+    model = StanceClassifier(start=tmp_path / "model").fit(coded[:9], coded["label"][:9])
+    assert np.array_equal(model.predict_proba(coded[:9]), model.predict_proba(posts[:9]))
+    assert model.gnn_weights(posts[100:101]).tolist() == [0.1]
+    assert "wonderful" in model.votes_["school meals"]
+
+
+def test_rare_words_of_the_start_model_are_not_handed_on(tiny, posts, tmp_path):
+    rows = posts[:144].assign(text=["My tinnitus is back.", *posts["text"][1:144]])
+    StanceClassifier(**tiny, min_texts=1).fit(rows, rows["label"]).save(tmp_path / "model")
+    model = StanceClassifier(start=tmp_path / "model").fit(posts[72:], posts["label"][72:])
+    words = model.featurizer_.builder.vocabulary_
+    assert "tinnitus" not in words and {"tolls", "meals"} <= set(words)
+
+
 def test_a_bias_model_keeps_its_types_cues_and_threshold(tiny, sentences, tmp_path):
     first = BiasDetector(**tiny | {"dev_share": 0.3})
     first.fit(sentences, sentences["label"], types=sentences["type"], cues=sentences["cues"])

@@ -1,12 +1,13 @@
-"""Which settings a variant reads, so that a change to any other can be refused.
+"""Which settings a model or variant reads, so that a change to any other can be refused.
 
 An ablation that changes nothing would seem to show that its part is worthless.
 """
 
 from collections.abc import Iterator, Mapping
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
-from graphbias.models.settings import VECTORS, Settings
+if TYPE_CHECKING:
+    from graphbias.models.settings import Settings
 
 _CONVOLUTION = ("edges", "weights", "unseen_share", "layer")
 _CONTEXT = ("context", "window", "max_context", "foreign_context")
@@ -19,7 +20,7 @@ _BRANCH = (
 _TRANSFORMER = ("depth", "max_length", "precision", "hypothesis", "hide_target")
 
 
-def unread(settings: Settings, shape: Mapping[str, Any]) -> dict[str, str]:
+def unread(settings: "Settings", shape: Mapping[str, Any]) -> dict[str, str]:
     """For each setting or variant's key that has no effect, what the model lacks for it.
 
     ``shape`` holds the variant's own keys, such as ``unlabeled``.
@@ -36,7 +37,7 @@ def unread(settings: Settings, shape: Mapping[str, Any]) -> dict[str, str]:
     return lacking
 
 
-def _lacks(settings: Settings, unlabeled: bool) -> Iterator[tuple[tuple[str, ...], str]]:
+def _lacks(settings: "Settings", unlabeled: bool) -> Iterator[tuple[tuple[str, ...], str]]:
     if settings.graph == "none":
         yield _BRANCH, "a graph"
     if callable(settings.gnn):
@@ -57,7 +58,7 @@ def _lacks(settings: Settings, unlabeled: bool) -> Iterator[tuple[tuple[str, ...
         yield ("window",), "a window of context"
     if settings.context == "none":
         yield ("max_context", "foreign_context"), "context"
-    if settings.encoder == VECTORS:
+    if settings.encoder == "vectors":
         yield _TRANSFORMER, "a pretrained encoder"
     elif settings.tune_layers == 0:
         yield ("encoder_learning_rate",), "a tuned encoder"
