@@ -5,7 +5,7 @@ from graphbias import BiasDetector, StanceClassifier
 from graphbias.models import documents
 from graphbias.models.documents import Document, in_parts
 from graphbias.models.featurizer import Featurizer
-from graphbias.nn import aggregator
+from graphbias.nn.conv import aggregator
 
 TEXT = "The budget is terrible. It starts in May.\n\n" * 60 + "It is a great idea 🙂.\n\n" * 40
 
