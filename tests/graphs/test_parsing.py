@@ -131,7 +131,7 @@ def test_old_and_damaged_entries_are_parsed_again(tiny_nlp, empty_cache, parsed_
     with closing(sqlite3.connect(next(empty_cache.glob("*.sqlite")))) as database, database:
         database.execute("UPDATE entries SET value = x'00'")
     assert parser.parse(["a b"])[0].words == ["a", "b"]
-    monkeypatch.setattr(parsing, "_FORMAT", -1)
+    monkeypatch.setattr(parsing, "package_digest", lambda _: "edited")
     parser.parse(["a b"])
     assert len(parsed_texts) == 3
 

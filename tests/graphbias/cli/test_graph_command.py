@@ -9,7 +9,7 @@ def test_transforms_are_named(cli, here):
     cli("graph", "in.csv", "--out", "g.json", "--target", "trams", *named)
     [graph] = json.loads(Path("g.json").read_text())
     assert {"mentions", "negates", "in_category"} <= {edge["type"] for edge in graph["edges"]}
-    assert [node["text"] for node in graph["nodes"] if node["type"] == "target"] == ["trams"]
+    assert [node["text"] for node in graph["nodes"] if node["type"] == "stance_target"] == ["trams"]
     wrong = cli("graph", "in.csv", "--out", "g.json", "--transform", "negations", code=2)
     assert "Did you mean negation" in wrong.stderr
 

@@ -15,9 +15,9 @@ def small_parts(monkeypatch):
     """Parts of 1,000 bytes, and the sizes of the documents that were read."""
     sizes, examples = [], Featurizer._examples
 
-    def spy(reader, some, *rest):
+    def spy(reader, some, *rest, **more):
         sizes.extend(len("".join(document.units).encode()) for document in some)
-        return examples(reader, some, *rest)
+        return examples(reader, some, *rest, **more)
 
     monkeypatch.setattr(documents, "PART_BYTES", 1000)
     monkeypatch.setattr(Featurizer, "_examples", spy)
