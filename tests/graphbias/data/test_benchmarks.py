@@ -1,6 +1,7 @@
 import json
 import shutil
 from functools import cache
+from importlib import import_module
 
 import pytest
 
@@ -18,6 +19,14 @@ EXPECTED = {
     "vast": (STANCES, {"train": 13_477, "dev": 2062, "test": 3006}),
     "pstance": (STANCES - {"none"}, {"train": 17_224, "dev": 2193, "test": 2157}),
     "wtwt": ({"support", "refute", "comment", "unrelated"}, {"": 33_090}),
+    "chatstance": (STANCES, {"train": 7128, "dev": 5400}),
+    "argq": (STANCES - {"none"}, {"train": 20_974, "dev": 3208, "test": 6315}),
+    "perspectrum": (STANCES - {"none"}, {"": 11_822}),
+    "iam": (STANCES - {"none"}, {"train": 3871, "dev": 492, "test": 527}),
+    "arc": (STANCES, {"": 4448}),
+    "mtsd": (STANCES, {"": 4430}),
+    "vaccine_lies": (STANCES, {"": 4497}),
+    "newsmtsc": (STANCES, {"train": 8739, "test": 2622}),
     "babe": (BIAS, {"train": 3121, "test": 1000}),
     "anno_lexical": (BIAS, {"train": 33_831, "dev": 7249, "test": 7250}),
     "basil": (BIAS, {"": 7984}),
@@ -55,6 +64,12 @@ def test_labels_splits_and_ids(load, name):
     assert benchmark.hashes
 
 
+@pytest.mark.parametrize("name", BENCHMARKS)
+def test_each_phrase_is_for_a_target_of_the_set(load, name):
+    module = import_module(f"graphbias.data.benchmarks.{name}")
+    assert getattr(module, "PHRASES", {}).items() <= load(name).phrases.items()
+
+
 def test_quickstart_needs_no_download_and_says_who_wrote_it(monkeypatch):
     monkeypatch.delenv("GRAPHBIAS_DATA", raising=False)
     benchmark = load_benchmark("quickstart")
@@ -83,6 +98,96 @@ def test_wtwt_keeps_the_text_that_spans_lines(load):
     rows = load("wtwt").rows
     assert counts(rows["target"])["CVS_AET"] == 11_622
     assert rows["label"][rows["text"].str.contains("\n")].tolist() == ["unrelated"]
+
+
+@pytest.mark.parametrize(
+    ("name", "words", "phrase", "label"),
+    [
+        ("chatstance", "United Nations has failed to prevent a slew", "withdraw from", "favor"),
+        ("chatstance", "never felt that the show glorifies", "glorifies violence", "against"),
+        ("argq", "give people false hope of cure", "ban naturopathy", "favor"),
+        ("argq", "feasible for an adult to play a young", "ban the use of child actors", "against"),
+        ("perspectrum", "Olympics increase a host country", "Games is beneficial", "favor"),
+        ("perspectrum", "doesn't reduce world hunger", "should go vegetarian", "against"),
+        ("iam", "cruel tradition like bullfighting", "Should bullfighting be banned", "favor"),
+        ("iam", "minimum wage laws is to stop", "Should a minimum wage be forbidden", "against"),
+        ("iam", "Legal market will curb poaching", "ivory trading be allowed", "favor"),
+        ("iam", "legal ivory trade cannot save", "ivory trading be allowed", "against"),
+        ("arc", "only benefit rich kiddies", "Unpaid internships exploit", "favor"),
+        ("arc", "anyone arguing against tipping", "We should not tip", "against"),
+        ("mtsd", "So sick of the media thinking", "Bernie Sanders", "favor"),
+        ("mtsd", "So sick of the media thinking", "Hillary Clinton", "against"),
+        ("vaccine_lies", "Gardasil Recall Issued Due to", "was recalled", "favor"),
+        ("vaccine_lies", "About as Safe as Other Vaccines", "is unsafe", "against"),
+        ("newsmtsc", "He is not afraid to succeed", "him", "favor"),
+        ("newsmtsc", "bring himself to say he was wrong", "Trump", "against"),
+    ],
+)
+def test_a_clear_text_has_its_stance_on_the_phrase(load, name, words, phrase, label):
+    rows, phrases = load(name).rows, load(name).phrases
+    found = rows[rows["text"].str.contains(words, regex=False)]
+    assert {row.label for row in found.itertuples() if phrase in phrases[row.target]} == {label}
+
+
+@pytest.mark.parametrize(
+    ("name", "labels", "targets"),
+    [
+        ("chatstance", {"favor": 4198, "against": 4188, "none": 4142}, 6074),
+        ("argq", {"favor": 15_448, "against": 15_049}, 71),
+        ("perspectrum", {"favor": 6117, "against": 5705}, 905),
+        ("iam", {"favor": 2613, "against": 2277}, 96),
+        ("arc", {"favor": 1591, "against": 1774, "none": 1083}, 186),
+        ("mtsd", {"favor": 1475, "against": 1857, "none": 1098}, 4),
+        ("vaccine_lies", {"favor": 1551, "against": 982, "none": 1964}, 69),
+        ("newsmtsc", {"favor": 2903, "against": 4227, "none": 4231}, 3963),
+    ],
+)
+def test_class_sizes_and_clean_targets(load, name, labels, targets):
+    rows = load(name).rows
+    assert (counts(rows["label"]), rows["target"].nunique()) == (labels, targets)
+    assert rows["target"].equals(rows["target"].str.strip())
+    assert (rows["text"].str.strip() != "").all()
+
+
+@pytest.mark.parametrize(
+    ("name", "documents"),
+    [("chatstance", 10_603), ("perspectrum", 3752), ("mtsd", 2204), ("vaccine_lies", 3617)],
+)
+def test_a_text_is_in_one_document_under_all_its_targets(load, name, documents):
+    rows = load(name).rows
+    assert rows.groupby("text")["doc_id"].nunique().max() == 1
+    assert rows["doc_id"].nunique() == documents
+
+
+def test_finer_labels_are_kept(load):
+    sizes = counts(load("vaccine_lies").rows.query("label == 'none'")["original_label"])
+    assert sizes == {"irrelevant": 1489, "no stance": 475}
+    sizes = counts(load("perspectrum").rows.query("label == 'favor'")["original_label"])
+    assert sizes == {"support": 5329, "mildly support": 538, "no majority label": 250}
+
+
+def test_iam_is_split_by_article(load):
+    splits = load("iam").rows.groupby("doc_id")["split"].nunique()
+    assert counts(splits) == {1: 814}
+
+
+def test_arc_holds_the_comments_that_vast_is_tested_on(load):
+    comments, vast = load("arc").rows["text"].map(normalise), load("vast").rows
+    assert comments.isin(vast["text"].map(normalise)).sum() == 3319
+    assert vast.query("split != 'train'")["text"].map(normalise).isin(comments).all()
+
+
+def test_mtsd_takes_the_target_out_of_the_text(load):
+    rows = load("mtsd").rows
+    assert not any(row.text.startswith(f"{row.target}. ") for row in rows.itertuples())
+
+
+def test_newsmtsc_keeps_its_test_files_articles_and_stories(load):
+    rows = load("newsmtsc").rows
+    assert counts(rows.query("split == 'test'")["part"]) == {"devtest_mt": 1476, "devtest_rw": 1146}
+    assert rows["doc_id"].nunique() == 6303
+    assert rows.query("story != ''").groupby("story")["doc_id"].nunique().max() == 3
+    assert rows.loc[1, ["target", "person"]].tolist() == ["She", "Reality Leigh Winner"]
 
 
 def test_babe(load):
