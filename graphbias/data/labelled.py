@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
+from functools import partial
 from pathlib import Path
 from typing import Literal
 
@@ -49,6 +50,7 @@ def read_rows(
     coding: Coding = AS_WRITTEN,
     unlabeled: Sample | None = None,
     filled: Sequence[str] = (),
+    table: pd.DataFrame | None = None,
 ) -> pd.DataFrame:
     """The rows of all the files, in order, with a column of strings for each role found.
 
@@ -57,7 +59,7 @@ def read_rows(
 
     Only the rows that are returned are ever held. ``unlabeled`` is where the others go, if
     ``coding`` says so; without it, the caller has no use for them. A blank is refused in the roles
-    that ``filled`` names.
+    that ``filled`` names. ``table`` takes the place of a single file, as in `read_chunks`.
     """
     if not paths:
         raise UserError("There is no file to read. Name at least one.")
@@ -66,11 +68,10 @@ def read_rows(
             "Only training a stance or text model with a graph uses unlabelled text. "
             "Give --blank-labels skip."
         )
+    read = partial(read_roles, chosen=chosen, targets=coding.targets, layout=layout, table=table)
     files = []
     for path in map(Path, paths):
-        chunks = read_roles(
-            path, required, optional, chosen=chosen, targets=coding.targets, layout=layout
-        )
+        chunks = read(path, required, optional)
         files.append(_read_file(path, chunks, required, coding, unlabeled))
     wanted = dict.fromkeys([*required, *optional, "target"])
     roles = [role for role in wanted if any(role in file for file in files)]

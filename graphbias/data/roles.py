@@ -48,15 +48,16 @@ def read_roles(
     targets: Targets = FROM_COLUMN,
     layout: Layout = AS_FOUND,
     articles: bool = False,
+    table: pd.DataFrame | None = None,
 ) -> Iterator[Chunk]:
     """At least one chunk. With ``articles``, the path is a text file or a folder of them.
 
-    The optional role ``file`` is filled with the path.
+    The optional role ``file`` is filled with the path. ``table`` is as in `read_chunks`.
     """
     read = (
         read_articles(path, layout=layout)
         if articles
-        else read_chunks(path, ROWS_AT_ONCE, layout=layout)
+        else read_chunks(path, ROWS_AT_ONCE, layout=layout, table=table)
     )
     if articles and path.suffix.lower() == ".txt":
         progress.note(

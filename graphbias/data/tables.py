@@ -9,7 +9,7 @@ from graphbias.data.formats.delimited import read_delimited
 from graphbias.data.formats.grid import drop_non_records, to_frames
 from graphbias.data.formats.json_records import read_json
 from graphbias.data.layout import AS_FOUND, HEADER_FIELDS, TEXT_FIELDS, Layout
-from graphbias.data.limits import Kept
+from graphbias.data.limits import Kept, check_columns
 from graphbias.data.messages import check_exists, explained
 from graphbias.data.values import as_text
 from graphs.support.errors import UserError
@@ -23,17 +23,22 @@ _MOST_BYTES = 1 << 26
 
 
 def read_chunks(
-    path: str | Path, rows: int = 2048, *, layout: Layout = AS_FOUND
+    path: str | Path,
+    rows: int = 2048,
+    *,
+    layout: Layout = AS_FOUND,
+    table: pd.DataFrame | None = None,
 ) -> Iterator[pd.DataFrame]:
     """A table in chunks of up to ``rows`` rows, indexed by the running row number from 0.
 
     There is at least one chunk, so the columns are known even with no rows. CSV and TSV give
     strings, with ``""`` for an empty cell. JSON, Parquet and xlsx keep their types and gaps.
+    A ``table`` is read in the file's place, and ``path`` then only names it in messages.
     """
     path = Path(path)
     start = 0
     with explained(path, "read"):
-        for chunk in _chunks(path, rows, layout):
+        for chunk in _chunks(path, rows, layout, table):
             chunk.index = pd.RangeIndex(start, start + len(chunk))
             start += len(chunk)
             yield chunk
@@ -47,7 +52,13 @@ def read_table(
     return pd.concat(map(Kept(path, most_rows).add, chunks), ignore_index=True)
 
 
-def _chunks(path: Path, rows: int, layout: Layout) -> Iterator[pd.DataFrame]:
+def _chunks(
+    path: Path, rows: int, layout: Layout, table: pd.DataFrame | None
+) -> Iterator[pd.DataFrame]:
+    if table is not None:
+        layout.note_unused(path, [])
+        check_columns(table.shape[1], path)
+        return _cut([table], rows)
     if path.is_dir():
         raise UserError(f"{path} is a folder. Name a table file.")
     check_exists(path)
@@ -66,8 +77,8 @@ def _chunks(path: Path, rows: int, layout: Layout) -> Iterator[pd.DataFrame]:
             from graphbias.data.formats.xlsx import read_xlsx  # openpyxl is slow to import.
 
             layout.note_unused(path, [*HEADER_FIELDS, "sheet"])
-            table = read_xlsx(path, layout)
-            return _cut(drop_non_records(to_frames(table, object, rows), table.header, path), rows)
+            sheet = read_xlsx(path, layout)
+            return _cut(drop_non_records(to_frames(sheet, object, rows), sheet.header, path), rows)
         case ".parquet":
             from graphbias.data.formats.parquet import read_parquet
 

@@ -1,11 +1,8 @@
 """A user's files or DataFrame as a recipe's rows, and the columns that are left over."""
 
 import re
-from collections.abc import Iterator
-from contextlib import contextmanager
 from dataclasses import dataclass, fields
 from pathlib import Path
-from tempfile import TemporaryDirectory
 from typing import Any
 
 import pandas as pd
@@ -22,6 +19,7 @@ from graphbias.experiments.features import listed, screened, with_numbers
 from graphbias.experiments.recipe import FRAME, Data, Recipe
 from graphbias.inference.files import roles_for
 from graphs.support import progress
+from graphs.support.cache import fingerprint
 from graphs.support.downloads import file_sha256
 from graphs.support.errors import UserError
 
@@ -50,21 +48,14 @@ class OwnData:
 def read_own_data(recipe: Recipe, frame: Any, with_features: bool) -> OwnData:
     """``frame``, unless it is None, takes the place of the recipe's files."""
     try:
-        if frame is None:
-            return _read(recipe, recipe.data.files, None, with_features)
-        frame = _checked(frame)
-        with _as_file(frame) as path:
-            own = _read(recipe, [path], frame, with_features)
-        return OwnData(own.rows, own.features, {FRAME: own.hashes[str(path)]})
+        return _read(recipe, None if frame is None else _checked(frame), with_features)
     except UserError as error:  # A recipe has keys where the commands have options.
         raise UserError(_OPTION.sub(_as_key, str(error))) from None
 
 
-def _read(
-    recipe: Recipe, paths: list[Path], frame: pd.DataFrame | None, with_features: bool
-) -> OwnData:
+def _read(recipe: Recipe, frame: pd.DataFrame | None, with_features: bool) -> OwnData:
     """A target or a group that the task doesn't need is read only where the recipe uses it."""
-    data, protocol = recipe.data, recipe.protocol
+    data, protocol, paths = recipe.data, recipe.protocol, recipe.data.files
     required, optional = ROLES[recipe.task]
     used = {*data.columns, *data.test_where, protocol.by}
     if data.targets or protocol.name not in ("folds", "holdout"):
@@ -74,7 +65,8 @@ def _read(
     coding, wanted = _coding(data), [*optional, *more, "split", "file"]
     needed, others = roles_for(required, wanted, chosen, coding.targets)
     how: dict[str, Any] = {"required": needed, "optional": others, "chosen": chosen}
-    how["layout"] = _layout(data)
+    table = None if frame is None else frame.apply(as_strings)
+    how |= {"layout": _layout(data), "table": table}
     rows = read_rows(paths, coding=coding, **how)
     sides = {str(Path(f).expanduser()): side for side in SIDES for f in getattr(data, side)}
     rows = with_sides(rows, sides, by_name=chosen.get("split") != NO_SPLIT)
@@ -82,6 +74,9 @@ def _read(
     if with_features and data.features != [] and len(rows):
         columns, roles = _all_columns(paths, frame, coding, how)
         features = _features(recipe, rows, columns, roles)
+    if table is not None:
+        digest = fingerprint(list(table), pd.util.hash_pandas_object(table).tolist())
+        return OwnData(rows, features, {FRAME: digest})
     return OwnData(rows, features, {str(path): file_sha256(path) for path in paths})
 
 
@@ -127,30 +122,6 @@ def _checked(frame: Any) -> pd.DataFrame:
     if frame.empty:
         raise UserError("data is empty. Give a DataFrame with a text and a label in each row.")
     return frame.set_axis(names, axis=1).reset_index(drop=True)
-
-
-class _Notes(progress.Listener):
-    def __init__(self) -> None:
-        self.messages: list[str] = []
-
-    def note(self, message: str) -> None:
-        self.messages.append(message)
-
-
-@contextmanager
-def _as_file(frame: pd.DataFrame) -> Iterator[Path]:
-    """The frame as a private file, so that one reader serves both. No message names the file."""
-    with TemporaryDirectory() as folder:
-        path, notes = Path(folder, "frame.parquet"), _Notes()
-        frame.apply(as_strings).to_parquet(path, index=False)
-        try:
-            with progress.listening(notes):
-                yield path
-        except UserError as error:
-            raise UserError(str(error).replace(str(path), FRAME)) from None
-        finally:
-            for message in notes.messages:
-                progress.note(message.replace(str(path), FRAME))
 
 
 def _coding(data: Data) -> Coding:
