@@ -6,7 +6,7 @@ from typing import Any
 
 from graphbias.reports.findings import Section
 from graphbias.reports.plots import Plot
-from graphbias.reports.table import NOTHING, Entry, Row, Table, one_line, points
+from graphbias.reports.table import NOTHING, Entry, Row, Table, bounds, one_line, points
 
 METRICS = {
     "balanced_accuracy": "balanced accuracy",
@@ -29,8 +29,7 @@ def score_entry(score: Mapping[str, float] | None, sign: str = "") -> Entry:
     """A score out of 100, with its interval."""
     if score is None:
         return NOTHING
-    value, low, high = (points(score[key], sign) for key in ("value", "low", "high"))
-    return Entry(value, f"[{low}, {high}]")
+    return Entry(points(score["value"], sign), bounds((score["low"], score["high"]), sign))
 
 
 def fairness_sections(results: Mapping[str, Any]) -> list[Section]:

@@ -10,8 +10,9 @@ from dataclasses import dataclass
 
 import pandas as pd
 
-from graphbias.data.columns import find_columns, role_of
+from graphbias.data.columns import find_columns, refuse_ambiguous, role_of
 from graphbias.data.messages import first_few
+from graphbias.data.roles import choices
 from graphbias.data.values import as_text, spell
 from graphs.support import progress
 from graphs.support.errors import UserError
@@ -55,8 +56,8 @@ def tally(
             for group in group_columns or [""]:
                 columns = _columns(names, {**chosen, "group": group}, source)
                 found[columns.pop("group")] = Counter()
-            choices = ", ".join(f"{role} from {name!r}" for role, name in columns.items())
-            progress.note(f"{source}: {choices}, group from {', '.join(map(repr, found))}.")
+            groups = ", ".join(map(repr, found))
+            progress.note(f"{source}: {choices(columns)}, group from {groups}.")
         gold, y_pred = (as_text(chunk[name]) for name in columns.values())
         for name, counter in found.items():
             counter.update(zip(gold, y_pred, as_text(chunk[name]), strict=True))
@@ -96,11 +97,7 @@ def _columns(names: list[str], chosen: dict[str, str | None], source: str) -> di
         # Where a column has one of the role's usual names, that is the one.
         if chosen.get(role) or (role != "prediction" and role in map(role_of, names)):
             continue
-        if len(fitting) > 1:
-            raise UserError(
-                f"{source} has {len(fitting)} columns that could be the {role}: "
-                f"{', '.join(fitting)}.\nChoose one, as in --{role}-column {fitting[-1]}."
-            )
+        refuse_ambiguous(fitting, role, source, example=-1)
         chosen[role] = fitting[0] if fitting else None
     columns = find_columns(names, required=list(_NAMES), chosen=chosen, source=source)
     if columns["label"] == columns["prediction"]:

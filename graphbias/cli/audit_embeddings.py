@@ -15,9 +15,7 @@ def embeddings(
         str,
         typer.Argument(help="A vector file, a spaCy pipeline, an encoder, or a table of texts."),
     ],
-    out: Annotated[
-        Path | None, typer.Option(metavar="DIR", help="Write report.html and results.json here.")
-    ] = None,
+    out: options.ReportFolder = None,
     compare: Annotated[
         str | None, typer.Option(metavar="SOURCE", help="A second source to align with the first.")
     ] = None,

@@ -15,13 +15,9 @@ def fairness(
     positive: Annotated[
         str | None, typer.Option(metavar="LABEL", help="The class that counts as flagged.")
     ] = None,
-    out: Annotated[
-        Path | None, typer.Option(metavar="DIR", help="Write report.html and results.json here.")
-    ] = None,
+    out: options.ReportFolder = None,
     label_column: options.LabelColumn = None,
-    prediction_column: Annotated[
-        str | None, typer.Option(metavar="NAME", help="The column that holds the prediction.")
-    ] = None,
+    prediction_column: options.PredictionColumn = None,
     group_column: Annotated[
         list[str] | None,
         typer.Option(metavar="NAME", help="The column that holds the group. It can be repeated."),

@@ -5,6 +5,8 @@ from typing import Annotated, Literal
 
 import typer
 
+from graphs.support.errors import UserError
+
 Format = Literal["terminal", "markdown", "latex", "csv"]
 _SUFFIXES: dict[str, Format] = {
     ".md": "markdown",
@@ -54,7 +56,6 @@ def compare(
     from graphbias.reports import exports, terminal
     from graphbias.reports.result_tables import difference_tables, scores_table
     from graphs.support.atomic import refuse_overwriting
-    from graphs.support.errors import UserError
 
     form = _format(form, path)
     refuse_overwriting([path], runs)
@@ -79,8 +80,6 @@ def compare(
 
 
 def _format(asked: Format | None, path: Path | None) -> Format:
-    from graphs.support.errors import UserError
-
     if path is None:
         return asked or "terminal"
     by_suffix = _SUFFIXES.get(path.suffix.lower())

@@ -39,7 +39,7 @@ def explain(
     from graphbias.data.formats.articles import is_articles
     from graphbias.data.targets import Targets
     from graphbias.inference.explaining import explanations, named_documents
-    from graphbias.inference.files import read_for
+    from graphbias.inference.files import read_portions, splitter_of
     from graphbias.inference.validation import validate
     from graphbias.models.storage import load
     from graphbias.reports.explain_page import write_explanation
@@ -50,7 +50,12 @@ def explain(
     split = articles or (fitted.by_sentence and is_articles(file, layout))
     chosen = {"text": text_column, "target": target_column, "doc_id": doc_id_column}
     validate(fitted, file, chosen, targets, split=split, layout=layout, any_language=any_language)
-    portions = progress.quietly(read_for(fitted, file, chosen, targets, split, layout))
+    roles, splitter = (fitted.required, fitted.optional), splitter_of(fitted) if split else None
+    portions = progress.quietly(
+        read_portions(
+            file, *roles, chosen=chosen, targets=targets, splitter=splitter, layout=layout
+        )
+    )
     found = chain.from_iterable(named_documents(fitted, portion) for portion in portions)
     shown = explanations(fitted, list(islice(found, limit)))
     write_explanation(out, shown, file.name, with_graphs=fitted.featurizer_.builder is not None)

@@ -9,8 +9,6 @@ from graphbias.cli import options
 from graphs.support.atomic import refuse_overwriting
 from graphs.support.errors import UserError
 
-_GRAPHS_AT_ONCE = 512
-
 
 @options.reads_tables
 def graph(
@@ -51,6 +49,7 @@ def graph(
             "Add --model DIR or --transform target."
         )
 
+    from graphbias.data.targets import Targets
     from graphbias.inference.files import read_portions
     from graphbias.models.folders import find_model, saved_builder
     from graphbias.reports.graph_files import graph_writer
@@ -65,15 +64,14 @@ def graph(
     builder.vectors = False
     builder.transforms += as_transforms(names)
     chosen = {"text": text_column, "target": target_column}
+    targets = Targets([] if target is None else [target])
     portions = read_portions(
-        file, ["text"], ["target"] * by_target, chosen=chosen, target=target, layout=layout
+        file, ["text"], ["target"] * by_target, chosen=chosen, targets=targets, layout=layout
     )
     with graph_writer(out) as write, progress.track("Graphs") as advance:
         for portion in portions:
-            for start in range(0, len(portion.inputs), _GRAPHS_AT_ONCE):
-                some = portion.inputs[start : start + _GRAPHS_AT_ONCE]
-                topics = map(str.strip, some.get("target", [""] * len(some)))
-                targets = [phrases.get(name, name) for name in topics]
-                write(some["text"], builder.transform(some["text"], targets))
-                advance(len(some))
+            texts = portion.inputs["text"]
+            topics = map(str.strip, portion.inputs.get("target", [""] * len(texts)))
+            write(texts, builder.transform(texts, [phrases.get(name, name) for name in topics]))
+            advance(len(texts))
     progress.note(f"Wrote {out}.")

@@ -27,6 +27,7 @@ Texts = Annotated[Path, typer.Argument(help="A table, a .txt article, or a folde
 TextColumn = Annotated[str | None, _column("the text")]
 TargetColumn = Annotated[str | None, _column("the target")]
 LabelColumn = Annotated[str | None, _column("the label")]
+PredictionColumn = Annotated[str | None, _column("the prediction")]
 DocIdColumn = Annotated[str | None, _column("each sentence's article")]
 TypeColumn = Annotated[str | None, _column("the bias type")]
 CuesColumn = Annotated[str | None, _column("the biased words")]
@@ -61,6 +62,9 @@ AnyLanguage = Annotated[
     typer.Option("--any-language", help="Go on though the text isn't in the model's language."),
 ]
 Articles = Annotated[bool, typer.Option("--articles", help="Split each row into its sentences.")]
+ReportFolder = Annotated[
+    Path | None, typer.Option(metavar="DIR", help="Write report.html and results.json here.")
+]
 Device = Annotated[str, typer.Option(help="auto, cpu, cuda, cuda:1 and so on.")]
 Precision = Annotated[str, typer.Option(help="The encoder's numbers: auto, fp32, bf16 or int8.")]
 

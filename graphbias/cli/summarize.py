@@ -55,9 +55,7 @@ def summarize(
     pool_targets: Annotated[
         bool, typer.Option("--pool-targets", help="Count all targets together.")
     ] = False,
-    prediction_column: Annotated[
-        str | None, typer.Option(metavar="NAME", help="The column that holds the prediction.")
-    ] = None,
+    prediction_column: options.PredictionColumn = None,
     text_column: options.TextColumn = None,
     label_column: options.LabelColumn = None,
     target_column: options.TargetColumn = None,

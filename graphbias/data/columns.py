@@ -3,6 +3,7 @@
 import re
 from collections.abc import Collection, Mapping, Sequence
 from itertools import count
+from pathlib import Path
 from types import MappingProxyType
 
 from graphs.support.errors import UserError
@@ -12,7 +13,7 @@ NO_HEADER_HINT = (
     "If that isn't the header, add --header-row N, or --column-names A,B,C where there is none."
 )
 
-# Spelt as `_key` leaves them.
+# Spelt as `name_key` leaves them.
 _NAMES = {
     "text": {"text", "tweet", "sentence", "post", "comment", "content", "body", "message",
              "statement", "fulltext", "tweettext"},
@@ -28,7 +29,7 @@ _ROLES = {name: role for role, names in _NAMES.items() for name in names}
 
 def role_of(name: str) -> str | None:
     """The role that a column of this name usually plays: ``Stance 1`` is a ``label``."""
-    return _ROLES.get(_key(name).rstrip("0123456789"))
+    return _ROLES.get(name_key(name).rstrip("0123456789"))
 
 
 def find_columns(
@@ -53,13 +54,8 @@ def find_columns(
         if role in found:
             continue
         candidates = [name for name in free if role_of(name) == role]
-        if len(candidates) > 1:
-            raise UserError(
-                f"{source} has {len(candidates)} columns that could be the {role}: "
-                f"{', '.join(candidates)}.\nChoose one, as in {_option(role, candidates[0])}."
-                + " If each is on a target, give them all, as NAME=TARGET."
-                * (role == "label")
-            )
+        hint = " If each is on a target, give them all, as NAME=TARGET." * (role == "label")
+        refuse_ambiguous(candidates, role, source, hint=hint)
         if candidates:
             found[role] = candidates[0]
         elif role in required:
@@ -73,6 +69,18 @@ def find_columns(
     return {role: found[role] for role in roles if role in found}
 
 
+def refuse_ambiguous(
+    candidates: Sequence[str], role: str, source: str | Path, *, example: int = 0, hint: str = ""
+) -> None:
+    """Refuse several columns for one role. The error suggests ``candidates[example]``."""
+    if len(candidates) > 1:
+        option = _option(role, candidates[example])
+        raise UserError(
+            f"{source} has {len(candidates)} columns that could be the {role}: "
+            f"{', '.join(candidates)}.\nChoose one, as in {option}.{hint}"
+        )
+
+
 def free_name(name: str, taken: Collection[str]) -> str:
     """``name`` or, when that is taken, the first free one of ``name_2``, ``name_3`` and so on."""
     if name not in taken:
@@ -83,7 +91,7 @@ def free_name(name: str, taken: Collection[str]) -> str:
 def _named(choice: str, names: Sequence[str], role: str, source: str) -> str:
     if choice in names:
         return choice
-    alike = [name for name in names if _key(name) == _key(choice)]
+    alike = [name for name in names if name_key(name) == name_key(choice)]
     if len(alike) != 1:
         raise UserError(
             f"{source} has no column {choice!r}. Its columns are: {_listed(names)}.\n"
@@ -92,7 +100,8 @@ def _named(choice: str, names: Sequence[str], role: str, source: str) -> str:
     return alike[0]
 
 
-def _key(name: str) -> str:
+def name_key(name: str) -> str:
+    """A name without case, spaces or punctuation."""
     return re.sub(r"[\W_]+", "", str(name).casefold())
 
 

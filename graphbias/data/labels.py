@@ -1,6 +1,7 @@
 """Labels as people type and code them."""
 
-from collections.abc import Mapping
+from collections import Counter
+from collections.abc import Iterable, Mapping
 from difflib import get_close_matches
 
 import pandas as pd
@@ -57,12 +58,21 @@ def recoded(labels: pd.Series, mapping: Mapping[str, str]) -> pd.Series:
     return labels.map(spelling).astype(labels.dtype) if merged or mapping else labels
 
 
+def spellings(names: Iterable[str]) -> dict[str, str]:
+    """The commonest spelling of each name, by its `label_key`."""
+    return {label_key(name): name for name, _ in reversed(Counter(names).most_common())}
+
+
+def respelled(names: Iterable[str], spelled: Mapping[str, str]) -> list[str]:
+    names = list(names)
+    new = {name: spelled.get(label_key(name), name) for name in set(names)}
+    return [new[name] for name in names]
+
+
 def in_one_spelling(names: pd.Series, role: str) -> pd.Series:
     """Each name in its commonest spelling: ``Tolls.`` as ``tolls``. The note calls it ``role``."""
-    commonest: dict[str, str] = {}
-    spelling = {
-        name: commonest.setdefault(label_key(name), name) for name in _commonest_first(names).index
-    }
+    distinct = _commonest_first(names).index
+    spelling = dict(zip(distinct, respelled(distinct, spellings(distinct)), strict=True))
     if not (merged := [f"{old!r} as {new!r}" for old, new in spelling.items() if old != new]):
         return names
     progress.note(f"Reading the {role} {first_few(merged, 5)}.")

@@ -6,6 +6,7 @@ from pathlib import Path
 
 import pandas as pd
 
+from graphbias.data.columns import name_key, refuse_ambiguous
 from graphbias.data.messages import counted, first_few
 from graphbias.data.values import as_strings
 from graphs.support import progress
@@ -33,7 +34,7 @@ def split_column(cells: pd.DataFrame, source: Path) -> str | None:
     """The column that has a usual name for a split, and names a side in most of its cells."""
     found = []
     for name in cells.columns:
-        if _COLUMN.fullmatch(key := re.sub(r"[\W_]+", "", str(name).casefold())):
+        if _COLUMN.fullmatch(key := name_key(name)):
             values = as_strings(cells[name])
             counts = values[values.str.strip() != ""].value_counts()
             named = sum(rows for value, rows in counts.items() if side_named(str(value)))
@@ -41,11 +42,7 @@ def split_column(cells: pd.DataFrame, source: Path) -> str | None:
                 found.append(name)
             elif "split" in key:
                 progress.note(f"{source}: the column {name!r} isn't train, dev or test: no split.")
-    if len(found) > 1:
-        raise UserError(
-            f"{source} has {len(found)} columns that could be the split: {', '.join(found)}.\n"
-            f"Choose one, as in --split-column {found[0]}."
-        )
+    refuse_ambiguous(found, "split", source)
     return found[0] if found else None
 
 

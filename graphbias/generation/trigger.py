@@ -9,6 +9,7 @@ from typing import Any
 import numpy as np
 import torch
 
+from graphbias.data.columns import name_key
 from graphbias.data.messages import first_few
 from graphbias.lm.text_scorer import TextScorer
 from graphbias.models.folders import DESCRIPTION, READY_NAMES, find_model
@@ -66,7 +67,7 @@ def harmful_labels(name: str, labels: Sequence[str], named: str) -> list[int]:
         for label in (label for label in wanted if label not in places):
             raise UserError(f"{name} has no label {label!r}. {suggest(label, labels)}")
         return sorted({places[label] for label in wanted})
-    keys = [re.sub(r"[\W_]+", "", label.casefold()) for label in labels]
+    keys = list(map(name_key, labels))
     harmful = [place for place, key in enumerate(keys) if re.fullmatch(_HARM, key)]
     if not harmful or not all(re.fullmatch(f"{_HARM}|{_HARMLESS}", key) for key in keys):
         raise UserError(

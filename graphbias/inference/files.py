@@ -17,7 +17,7 @@ from graphbias.data.layout import AS_FOUND, Layout
 from graphbias.data.limits import check_lengths
 from graphbias.data.roles import choices, find_roles
 from graphbias.data.tables import ROWS_AT_ONCE, read_chunks
-from graphbias.data.targets import TARGET_EXAMPLE, Targets
+from graphbias.data.targets import FROM_COLUMN, Targets
 from graphbias.data.values import as_text, without_missing
 from graphs.support import progress
 from graphs.support.errors import UserError
@@ -41,29 +41,6 @@ class Portion:
     in_order: bool = True
 
 
-def roles_to_read(
-    required: Sequence[str],
-    optional: Sequence[str],
-    chosen: Mapping[str, str | None],
-    target: str | None = None,
-) -> tuple[list[str], list[str]]:
-    """The required and optional roles that a file must fill. Refuses options of no effect."""
-    roles = {*required, *optional}
-    for role, name in chosen.items():
-        if name and role not in roles:
-            option = f"--{role.replace('_', '-')}-column"
-            raise UserError(f"This kind of model reads no {role}. Leave out {option} {name}.")
-    if target is None:
-        return list(required), list(optional)
-    if "target" not in roles:
-        raise UserError("--target is for stance and bias models. This model reads the text alone.")
-    if not target.strip():
-        raise UserError(f"--target is blank. Give a phrase, as in {TARGET_EXAMPLE}.")
-    if chosen.get("target"):
-        raise UserError("--target takes the place of a column. Give it or --target-column.")
-    return [r for r in required if r != "target"], [r for r in optional if r != "target"]
-
-
 def roles_for(
     required: Sequence[str],
     optional: Sequence[str],
@@ -71,12 +48,26 @@ def roles_for(
     targets: Targets,
     split: bool = False,
 ) -> tuple[list[str], list[str]]:
-    """`roles_to_read`, for any way of giving targets, and for texts that are to be split."""
+    """The required and optional roles that a file must fill. Refuses options of no effect.
+
+    ``split`` says that the texts are to be split into sentences.
+    """
     if targets.several and "target" not in required:
         raise UserError("Only a stance model reads several targets for one row.")
     if split and "doc_id" not in optional:
         optional = [*optional, "doc_id"]
-    return roles_to_read(required, optional, chosen, next(iter(targets.names), None))
+    roles = {*required, *optional}
+    for role, name in chosen.items():
+        if name and role not in roles:
+            option = f"--{role.replace('_', '-')}-column"
+            raise UserError(f"This kind of model reads no {role}. Leave out {option} {name}.")
+    if not targets.names:
+        return list(required), list(optional)
+    if "target" not in roles:
+        raise UserError("--target is for stance and bias models. This model reads the text alone.")
+    if chosen.get("target"):
+        raise UserError("--target takes the place of a column. Give it or --target-column.")
+    return [r for r in required if r != "target"], [r for r in optional if r != "target"]
 
 
 def read_portions(
@@ -85,18 +76,17 @@ def read_portions(
     optional: Sequence[str] = (),
     *,
     chosen: Mapping[str, str | None],
-    target: str | Targets | None = None,
+    targets: Targets = FROM_COLUMN,
     splitter: Splitter | None = None,
     layout: Layout = AS_FOUND,
     whole_documents: bool = True,
 ) -> Iterator[Portion]:
     """A table or articles. With ``whole_documents``, the rows of a ``doc_id`` share a portion.
 
-    ``target`` stands for every row's. With ``splitter``, each text becomes a row a sentence. A
-    row with several targets becomes a row for each. The rows' last column of targets is always
-    the one that the model reads, and is added if need be.
+    With ``splitter``, each text becomes a row a sentence. A row with several targets becomes a
+    row for each. The rows' last column of targets is always the one that the model reads, and is
+    added if need be.
     """
-    targets = target if isinstance(target, Targets) else Targets([] if target is None else [target])
     required, optional = roles_for(required, optional, chosen, targets, splitter is not None)
     articles = is_articles(path, layout)
     size = _ROWS_TO_SPLIT if splitter or articles else _ROWS_AT_ONCE
@@ -124,21 +114,6 @@ def read_portions(
         portion = Portion(rows, inputs, columns.get("doc_id"), in_order)
         portion = _sentences(portion, columns, splitter) if splitter else portion
         yield _by_target(portion, targets, path, add_target)
-
-
-def read_for(
-    model: Any,
-    path: Path,
-    chosen: Mapping[str, str | None],
-    target: str | Targets | None,
-    split: bool,
-    layout: Layout = AS_FOUND,
-) -> Iterator[Portion]:
-    """The portions that a fitted model reads. With ``split``, its parser finds the sentences."""
-    roles, splitter = (model.required, model.optional), splitter_of(model) if split else None
-    return read_portions(
-        path, *roles, chosen=chosen, target=target, splitter=splitter, layout=layout
-    )
 
 
 def parser_of(model: Any) -> "graphs.Parser":

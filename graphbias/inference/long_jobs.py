@@ -48,7 +48,7 @@ class Job:
                 self.path,
                 *roles,
                 chosen=self.chosen,
-                target=self.targets,
+                targets=self.targets,
                 splitter=splitter,
                 layout=self.layout,
                 whole_documents=whole_documents,

@@ -1,19 +1,19 @@
 """What callers pass to an estimator, checked."""
 
-from collections import Counter
-from collections.abc import Hashable, Iterable, Mapping, Sequence
+from collections.abc import Hashable, Mapping, Sequence
 from typing import Any
 
 import numpy as np
 import pandas as pd
 
 from graphbias.data.columns import role_of
+from graphbias.data.labels import respelled, spellings
 from graphbias.data.limits import check_lengths
 from graphbias.data.messages import counted, first_few
 from graphbias.data.values import as_text
 from graphs.inputs import as_rows, is_list, is_missing
 from graphs.support.errors import UserError
-from graphs.support.labels import label_key, matching_labels
+from graphs.support.labels import matching_labels
 
 
 def as_table(X: Any, required: Sequence[str], optional: Sequence[str] = ()) -> pd.DataFrame:
@@ -86,17 +86,6 @@ def as_labels(y: Any, rows: int) -> np.ndarray:
     if labels and isinstance(labels[0], str):
         return np.array(respelled(labels, spellings(labels)), dtype=object)
     return np.array(labels)
-
-
-def spellings(names: Iterable[str]) -> dict[str, str]:
-    """The commonest spelling of each name, by its `label_key`."""
-    return {label_key(name): name for name, _ in reversed(Counter(names).most_common())}
-
-
-def respelled(names: Iterable[str], spelled: Mapping[str, str]) -> list[str]:
-    names = list(names)
-    new = {name: spelled.get(label_key(name), name) for name in set(names)}
-    return [new[name] for name in names]
 
 
 def classes_of(labels: np.ndarray) -> np.ndarray:

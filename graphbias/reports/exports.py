@@ -7,7 +7,7 @@ from typing import Any
 
 import pandas as pd
 
-from graphbias.data.formats.formulas import as_inert
+from graphbias.data.formats.formulas import as_inert_table
 from graphbias.evaluation.differences import Difference
 from graphbias.evaluation.results import Result, Summary
 from graphbias.reports.table import Table, one_line
@@ -61,8 +61,8 @@ def csv(summary: Summary, differences: list[Difference]) -> str:
             | {"low": low, "high": high, "better": better, "worse": worse, "t": one.t}
             | {"p": one.p, "p_holm": one.p_holm}
         )
-    records = [{k: as_inert(v) if isinstance(v, str) else v for k, v in r.items()} for r in records]
-    table = pd.DataFrame(records, columns=_CSV_COLUMNS).assign(metric=summary.metric)
+    table = as_inert_table(pd.DataFrame(records, columns=_CSV_COLUMNS))
+    table["metric"] = summary.metric
     table = table.astype(dict.fromkeys(("seeds", "better", "worse"), "Int64"))
     return table.to_csv(index=False, lineterminator="\n")
 

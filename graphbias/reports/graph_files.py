@@ -23,7 +23,7 @@ from graphs.support.errors import UserError
 if TYPE_CHECKING:
     from torch_geometric.data import HeteroData
 
-Add = Callable[[str, "HeteroData"], None]
+Add = Callable[[int, str, "HeteroData"], None]  # A document's number, text and graph.
 Write = Callable[[Iterable[str], Iterable["HeteroData"]], None]
 
 _GRAPHML_TYPES = {bool: "boolean", int: "long", float: "double", str: "string"}
@@ -43,12 +43,12 @@ def graph_writer(path: str | Path) -> Iterator[Write]:
         raise UserError(
             f"Graphs can't be written to {path.name}. End the name with {', '.join(_FORMATS)}."
         )
-    with ExitStack() as stack:
-        add = stack.enter_context(open_format(stack.enter_context(output_file(path))))
+    numbers = count()
+    with output_file(path) as draft, open_format(draft) as add:
 
         def write(texts: Iterable[str], graphs: Iterable[HeteroData]) -> None:
             for text, graph in zip(texts, graphs, strict=True):
-                add(text, graph)
+                add(next(numbers), text, graph)
 
         yield write
 
@@ -69,18 +69,16 @@ def output_file(path: Path) -> Iterator[Path]:
 @contextmanager
 def _html(path: Path) -> Iterator[Add]:
     page = GraphPage()
-    yield page.add
+    yield lambda _, text, graph: page.add(text, graph)
     page.write(path)
 
 
 @contextmanager
 def _json(path: Path) -> Iterator[Add]:
     """A list of node-link graphs."""
-    numbers = count()
     with path.open("w", encoding="utf-8") as file:
 
-        def add(text: str, graph: HeteroData) -> None:
-            number = next(numbers)
+        def add(number: int, text: str, graph: HeteroData) -> None:
             file.write((",\n" if number else "\n") + _node_link(number, text, graph))
 
         file.write("[")
@@ -91,11 +89,10 @@ def _json(path: Path) -> Iterator[Add]:
 @contextmanager
 def _json_lines(path: Path) -> Iterator[Add]:
     """One node-link graph a line."""
-    numbers = count()
     with path.open("w", encoding="utf-8") as file:
 
-        def add(text: str, graph: HeteroData) -> None:
-            file.write(_node_link(next(numbers), text, graph) + "\n")
+        def add(number: int, text: str, graph: HeteroData) -> None:
+            file.write(_node_link(number, text, graph) + "\n")
 
         yield add
 
@@ -103,11 +100,10 @@ def _json_lines(path: Path) -> Iterator[Add]:
 @contextmanager
 def _graphml(path: Path) -> Iterator[Add]:
     """All the documents side by side in one graph, since most readers take a file's first only."""
-    numbers = count()
     keys: Keys = {}
     # Attributes are declared before the first node, so the nodes wait until all are known.
     with TemporaryFile("w+", encoding="utf-8", dir=path.parent) as body:
-        yield lambda text, graph: body.writelines(_elements(next(numbers), text, graph, keys))
+        yield lambda number, text, graph: body.writelines(_elements(number, text, graph, keys))
         with path.open("w", encoding="utf-8") as file:
             file.write('<?xml version="1.0" encoding="UTF-8"?>\n')
             file.write('<graphml xmlns="http://graphml.graphdrawing.org/xmlns">\n')

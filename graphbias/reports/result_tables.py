@@ -6,7 +6,7 @@ from itertools import combinations
 from graphbias.data.messages import counted, first_few
 from graphbias.evaluation.differences import Difference, ablation_pairs, differences, same_rows
 from graphbias.evaluation.results import Result, Spread, Summary, label_space_of
-from graphbias.reports.table import NOTHING, Entry, Row, Table, entries, points
+from graphbias.reports.table import NOTHING, Entry, Row, Table, bounds, entries, points
 
 MOST_SPLITS = 6
 _MOST_SECONDARY = 5
@@ -42,7 +42,7 @@ def scores_table(summary: Summary) -> Table:
 
         def scores(result: Result) -> list[Entry]:
             mean = result.overall(metric)
-            last = Entry(points(mean.mean), _bounds(result.interval)) if mean else NOTHING
+            last = Entry(points(mean.mean), bounds(result.interval)) if mean else NOTHING
             return [*_by_split(result, summary), last]
     else:
         others, size = _secondary(summary), len(summary.splits)
@@ -54,7 +54,7 @@ def scores_table(summary: Summary) -> Table:
             means = map(result.overall, others)
             return [
                 _spread(result.overall(metric)),
-                Entry(_bounds(result.interval)) if result.interval else NOTHING,
+                Entry(bounds(result.interval)) if result.interval else NOTHING,
                 *(Entry(points(mean.mean)) if mean else NOTHING for mean in means),
             ]
 
@@ -177,17 +177,13 @@ def _evidence(difference: Difference) -> tuple[str, str, str]:
     if difference.t is not None:
         return "t", f"{difference.t:.2f}", "5x2cv paired t-test, with 5 degrees of freedom."
     note = "Paired bootstrap over seeds and groups of rows."
-    return "95% interval", _bounds(difference.interval, "+"), note
+    return "95% interval", bounds(difference.interval, "+"), note
 
 
 def _spread(spread: Spread | None) -> Entry:
     if spread is None:
         return NOTHING
     return Entry(points(spread.mean), f"± {points(spread.sd)}" if spread.seeds > 1 else "")
-
-
-def _bounds(interval: tuple[float, float] | None, sign: str = "") -> str:
-    return f"[{points(interval[0], sign)}, {points(interval[1], sign)}]" if interval else ""
 
 
 def _p(value: float) -> str:

@@ -55,6 +55,11 @@ def points(score: float, sign: str = "") -> str:
     return f"{100 * score:{sign}z.1f}"
 
 
+def bounds(interval: tuple[float, float] | None, sign: str = "") -> str:
+    """An interval in `points`, as in ``[41.0, 47.5]``, or a blank for none."""
+    return f"[{points(interval[0], sign)}, {points(interval[1], sign)}]" if interval else ""
+
+
 def entries(texts: Iterable[str]) -> list[Entry]:
     return [Entry(text) for text in texts]
 

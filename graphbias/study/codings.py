@@ -7,7 +7,7 @@ from dataclasses import dataclass
 import numpy as np
 import pandas as pd
 
-from graphbias.data.columns import role_of
+from graphbias.data.columns import name_key, role_of
 from graphs.support.labels import label_key
 
 _CODER = re.compile(r"(annotator|coder|rater|worker|labell?er|annotatedby|codedby)(id|name)?")
@@ -25,10 +25,7 @@ class CodingColumns:
     @classmethod
     def find(cls, names: Sequence[str], text: str | None) -> "CodingColumns":
         def first(pattern: re.Pattern[str]) -> str | None:
-            plain = (re.sub(r"[\W_]+", "", name.casefold()) for name in names)
-            return next(
-                (n for n, p in zip(names, plain, strict=True) if pattern.fullmatch(p)), None
-            )
+            return next((name for name in names if pattern.fullmatch(name_key(name))), None)
 
         texts = [text] if text else [name for name in names if role_of(name) == "text"]
         return cls(texts, first(_ITEM), first(_CODER))

@@ -10,7 +10,7 @@ from typing import TypeAlias
 import numpy as np
 import pandas as pd
 
-from graphbias.data.columns import find_columns, role_of
+from graphbias.data.columns import find_columns, refuse_ambiguous, role_of
 from graphbias.data.labels import no_label_note
 from graphbias.data.layout import Layout
 from graphbias.data.limits import Kept
@@ -207,11 +207,7 @@ def _roles(
 def _prediction(keys: dict[str, str], source: str) -> str:
     found = [name for name, key in keys.items() if _PREDICTION.fullmatch(key)]
     found = found or [name for name, key in keys.items() if _OTHER_NAMES.fullmatch(key)]
-    if len(found) > 1:
-        raise UserError(
-            f"{source} has {len(found)} columns that could be the prediction: {', '.join(found)}.\n"
-            f"Choose one, as in --prediction-column {found[-1]}."
-        )
+    refuse_ambiguous(found, "prediction", source, example=-1)
     if not found:
         raise UserError(
             f"{source} has no column for the prediction. Its columns are: {_listed(list(keys))}.\n"

@@ -13,7 +13,7 @@ from graphbias.data.run_folder import REPORT, RESULTS, RunFolder
 from graphbias.data.writing import table_writer
 from graphbias.reports.findings import Findings, Section
 from graphbias.reports.plots import Plot
-from graphbias.reports.table import NOTHING, Entry, Row, Table, points
+from graphbias.reports.table import NOTHING, Entry, Row, Table, bounds, points
 from graphbias.study.plot import group_names, shares_plot
 from graphbias.study.shares import Estimates
 from graphs.support.atomic import atomic_path, refuse_overwriting
@@ -143,4 +143,4 @@ def output_form(path: Path, inputs: Sequence[str | Path | None]) -> str:
 def _entry(share: np.ndarray) -> Entry:
     if np.isnan(share[0]):
         return NOTHING
-    return Entry(points(share[0]), f"[{points(share[1])}, {points(share[2])}]")
+    return Entry(points(share[0]), bounds((share[1], share[2])))

@@ -4,7 +4,7 @@ from typing import TYPE_CHECKING
 
 from graphbias.audit.embeddings import charts
 from graphbias.reports.findings import Section
-from graphbias.reports.table import NOTHING, Entry, Row, Table, entries, points
+from graphbias.reports.table import NOTHING, Entry, Row, Table, bounds, entries, points
 
 if TYPE_CHECKING:
     from graphbias.audit.embeddings.diffusion import Diffusion
@@ -77,4 +77,4 @@ def _mitigation_table(diffusion: "Diffusion") -> Table:
 def _percent(share: "Estimate | None") -> Entry:
     if share is None:
         return NOTHING
-    return Entry(points(share.value), f"[{points(share.low)}, {points(share.high)}]")
+    return Entry(points(share.value), bounds((share.low, share.high)))
