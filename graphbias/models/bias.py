@@ -11,10 +11,10 @@ import pandas as pd
 import torch
 from torch_geometric.data import Batch, HeteroData
 
+from graphbias.data.labels import respelled, spellings
 from graphbias.models.base import GraphEstimator
 from graphbias.models.calibration import UNCALIBRATED, calibrate, calibrated
 from graphbias.models.documents import Document
-from graphbias.models.inputs import respelled, spellings
 from graphbias.models.sentence_labels import allowed_types, biased_class, cue_spans, mark_cues
 from graphbias.models.settings import BiasSettings
 from graphbias.nn.heads import TYPES, Output

@@ -9,13 +9,14 @@ from typing import Any, Self
 import numpy as np
 import pandas as pd
 
+from graphbias.data.labels import respelled, spellings
 from graphbias.data.messages import counted, first_few
 from graphbias.data.splits import hold_out
 from graphbias.evaluation.metrics import LabelSpace
 from graphbias.models.base import GraphEstimator, Outputs
 from graphbias.models.documents import Document, in_parts
 from graphbias.models.featurizer import Featurizer
-from graphbias.models.inputs import find_label, respelled, spellings
+from graphbias.models.inputs import find_label
 from graphbias.models.settings import Settings, StanceSettings, TextSettings
 from graphbias.models.stages import LabelPropagation, UnseenTargetWeight, common_targets
 from graphbias.models.supervision import Supervision
