@@ -5,7 +5,7 @@ from torch import Tensor, nn
 from torch_geometric.nn import TransformerConv
 
 _REACH = 4
-_SENTENCES_AT_ONCE = 2048
+_SENTENCES_AT_ONCE = 512
 
 
 class AggregatorLayer(nn.Module):
