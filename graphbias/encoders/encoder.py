@@ -196,7 +196,7 @@ class Encoder:
                 if asked and len(tokenizer.encode(valid_text(asked))) > self.max_length // 2:
                     raise UserError(
                         f"The hypothesis {asked[:80]!r} leaves too little room for the text in "
-                        f"{self.max_length} pieces. Shorten the target, or check its column."
+                        f"{self.max_length} tokens. Shorten the target, or check its column."
                     )
             if self.prompted:
                 return [self._prompt(text, hypothesis, stride) for text, hypothesis in pairs]

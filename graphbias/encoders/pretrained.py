@@ -92,7 +92,7 @@ class Pretrained:
             )
         if not tokenizer.is_fast:
             raise UserError(
-                f"The tokenizer of {self.name} gives no character offsets, so its pieces can't be "
+                f"The tokenizer of {self.name} gives no character offsets, so its tokens can't be "
                 "matched to words. Choose an encoder that has a tokenizer.json."
             )
         return tokenizer
